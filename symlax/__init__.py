@@ -1,0 +1,36 @@
+"""From equations of motion to a proved Lax pair."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `import symlax` costs nothing.
+_HOMES = {
+    "Ansatz": "ansatz",
+    "InputError": "errors",
+    "SymlaxError": "errors",
+    "Pair": "systems",
+    "System": "systems",
+    "catalogue": "systems",
+    "field_system": "systems",
+    "hamiltonian_system": "systems",
+    "lagrangian_system": "systems",
+    "lam": "systems",
+    "ode_system": "systems",
+    "poisson_system": "systems",
+    "discover": "workflows.discover",
+    "load": "workflows.load",
+    "verify": "workflows.verify",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'symlax' has no attribute {name!r}")
+    return getattr(import_module(f"symlax.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
