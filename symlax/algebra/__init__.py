@@ -1,0 +1,27 @@
+"""Exact arithmetic: fractions of polynomials modulo relations, with derivations.
+
+A `Ring` turns sympy expressions into `Element`s, which have a canonical form, so that `not e`
+decides whether e is zero. A `Point` evaluates them modulo a prime, which proves lower bounds.
+"""
+
+from symlax.algebra.derivation import Derivation
+from symlax.algebra.element import Element
+from symlax.algebra.linear import Matrix, commutator, coordinates, nullspace, product, row_reduce
+from symlax.algebra.points import Point
+from symlax.algebra.ring import Ring
+from symlax.algebra.tower import Generator, UnsupportedError
+
+__all__ = [
+    "Derivation",
+    "Element",
+    "Generator",
+    "Matrix",
+    "Point",
+    "Ring",
+    "UnsupportedError",
+    "commutator",
+    "coordinates",
+    "nullspace",
+    "product",
+    "row_reduce",
+]

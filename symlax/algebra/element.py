@@ -1,0 +1,122 @@
+"""An element of a tower of fields, in canonical form."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from flint import fmpq
+
+if TYPE_CHECKING:
+    from symlax.algebra.tower import Tower
+
+Polynomial = Any  # flint.fmpq_mpoly
+
+
+class Element:
+    """A fraction in lowest terms.
+
+    The numerator is reduced by the tower's relations. The denominator is monic and holds no
+    algebraic generator. Build elements through a ring, not with this constructor.
+    """
+
+    __slots__ = ("_denominator", "_numerator", "tower")
+
+    def __init__(self, tower: Tower, numerator: Polynomial, denominator: Polynomial) -> None:
+        self.tower = tower
+        self._numerator = numerator
+        self._denominator = denominator
+
+    def parts(self) -> tuple[Polynomial, Polynomial]:
+        """Numerator and denominator, valid until the tower gains a generator."""
+        context = self.tower.context
+        if self._numerator.context() is not context:
+            self._numerator = self._numerator.project_to_context(context)
+            self._denominator = self._denominator.project_to_context(context)
+        return self._numerator, self._denominator
+
+    def support(self) -> list[int]:
+        """Indices of the generators that occur."""
+        numerator, denominator = self.parts()
+        found = self.tower.support(numerator)
+        if denominator.is_one():
+            return found
+        return sorted({*found, *self.tower.support(denominator)})
+
+    def is_constant(self) -> bool:
+        """Whether it is free of the state. It may hold `lam` and free symbols."""
+        return all(self.tower.generators[k].constant for k in self.support())
+
+    def rational(self) -> fmpq | None:
+        """Its value, if it is a rational number."""
+        if not (self._numerator.is_constant() and self._denominator.is_one()):
+            return None
+        return self._numerator.leading_coefficient() if self else fmpq(0)
+
+    def size(self) -> int:
+        return len(self._numerator) + len(self._denominator)
+
+    def inverse(self) -> Element:
+        numerator, denominator = self.parts()
+        cofactor, norm = self.tower.rationalise(numerator)
+        return self.tower.fraction(self.tower.reduce(denominator * cofactor), norm)
+
+    def _coerce(self, other: Element | int | fmpq) -> Element:
+        return other if isinstance(other, Element) else self.tower.number(other)
+
+    def __add__(self, other: Element | int | fmpq) -> Element:
+        other = self._coerce(other)
+        if not other:
+            return self
+        if not self:
+            return other
+        (a, b), (c, d) = self.parts(), other.parts()
+        if b == d:
+            return self.tower.fraction(a + c, b)
+        common = b.gcd(d)
+        b, reduced = b / common, d / common
+        return self.tower.fraction(a * reduced + c * b, b * d)
+
+    def __mul__(self, other: Element | int | fmpq) -> Element:
+        other = self._coerce(other)
+        if not self or not other:
+            return self.tower.zero
+        (a, b), (c, d) = self.parts(), other.parts()
+        return self.tower.fraction(self.tower.reduce(a * c), b * d)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Element:
+        return Element(self.tower, -self._numerator, self._denominator)
+
+    def __sub__(self, other: Element | int | fmpq) -> Element:
+        return self + -other
+
+    def __rsub__(self, other: int | fmpq) -> Element:
+        return -self + other
+
+    def __truediv__(self, other: Element | int | fmpq) -> Element:
+        return self * self._coerce(other).inverse()
+
+    def __rtruediv__(self, other: int | fmpq) -> Element:
+        return self.inverse() * other
+
+    def __pow__(self, exponent: int) -> Element:
+        if exponent < 0:
+            return self.inverse() ** -exponent
+        numerator, denominator = self.parts()
+        return self.tower.fraction(self.tower.reduce(numerator**exponent), denominator**exponent)
+
+    def __bool__(self) -> bool:
+        return not self._numerator.is_zero()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Element | int | fmpq):
+            return NotImplemented
+        return self.parts() == self._coerce(other).parts()
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __repr__(self) -> str:
+        return f"({self._numerator})/({self._denominator})"

@@ -1,0 +1,218 @@
+"""A field built from the rationals by adjoining transcendentals and roots, one at a time."""
+
+from __future__ import annotations
+
+import random
+from dataclasses import dataclass
+from typing import Literal
+
+import sympy as sp
+from flint import fmpq, fmpq_mpoly_ctx
+
+from symlax.algebra.element import Element, Polynomial
+from symlax.errors import InputError, LimitError
+
+MAX_ALGEBRAIC_DEGREE = 512
+
+
+class UnsupportedError(InputError):
+    """An expression for which no exact zero test is available."""
+
+
+class ReducibleError(UnsupportedError):
+    """A relation factors, so it does not define one field."""
+
+
+@dataclass
+class Generator:
+    """One step of the tower. `relation` lists c_0 … c_(d-1) in y**d + Σ c_k y**k = 0."""
+
+    kind: Literal["symbol", "exp", "log", "root"]
+    expression: sp.Expr
+    constant: bool
+    argument: Element | None = None
+    relation: list[Element] | None = None
+
+
+class Tower:
+    """Generators and their relations. Generator 0 is the imaginary unit.
+
+    Every relation is monic and irreducible over the generators before it, which makes the
+    reduced form canonical. Later generators come first in flint's lexicographic order, so a
+    relation's leading term is the power of its own generator.
+    """
+
+    def __init__(self) -> None:
+        self.generators: list[Generator] = []
+        self._algebraic: list[int] = []
+        self._resize(16)
+        self.zero, self.one = self.number(0), self.number(1)
+        self.imaginary_unit = self.append(
+            Generator("root", sp.I, True, relation=[self.one, self.zero])
+        )
+
+    def _resize(self, capacity: int) -> None:
+        self.capacity = capacity
+        self.context = fmpq_mpoly_ctx.get([f"g{k}" for k in reversed(range(capacity))], "lex")
+        self._unit = self.context.constant(1)
+        self._relations = [self._relation(k) for k in reversed(self._algebraic)]
+
+    def slot(self, index: int) -> int:
+        """The position of a generator in flint's exponent vectors."""
+        return self.capacity - 1 - index
+
+    def _relation(self, index: int) -> Polynomial:
+        return self._monic(
+            self.context.gen(self.slot(index)), self.generators[index].relation or []
+        )
+
+    def _monic(self, variable: Polynomial, coefficients: list[Element]) -> Polynomial:
+        result = self._unit
+        for coefficient in reversed(coefficients):
+            result = result * variable + coefficient.parts()[0]
+        return result
+
+    def append(self, generator: Generator) -> Element:
+        """Add a generator. The caller vouches that it is independent, or irreducible."""
+        index = len(self.generators)
+        self.generators.append(generator)
+        if index + 2 >= self.capacity:  # one slot stays spare for the irreducibility test
+            self._resize(self.capacity + max(16, self.capacity // 2))
+        if generator.relation:
+            self._algebraic.append(index)
+            self._relations.insert(0, self._relation(index))
+        return self.generator(index)
+
+    def generator(self, index: int) -> Element:
+        return self.polynomial(self.context.gen(self.slot(index)))
+
+    def number(self, value: int | fmpq) -> Element:
+        return self.polynomial(self.context.constant(value))
+
+    def polynomial(self, reduced: Polynomial) -> Element:
+        return Element(self, reduced, self._unit)
+
+    def fraction(self, reduced: Polynomial, denominator: Polynomial) -> Element:
+        """Lowest terms of a reduced numerator over a denominator free of algebraic generators."""
+        if denominator.is_one() or reduced.is_zero():
+            return Element(self, reduced, self._unit)
+        common = reduced.gcd(denominator) * denominator.leading_coefficient()
+        return Element(self, reduced / common, denominator / common)
+
+    def reduce(self, polynomial: Polynomial) -> Polynomial:
+        for relation in self._relations:
+            polynomial %= relation
+        return polynomial
+
+    def support(self, polynomial: Polynomial) -> list[int]:
+        return [k for k, degree in enumerate(reversed(polynomial.degrees())) if degree > 0]
+
+    def rationalise(self, polynomial: Polynomial) -> tuple[Polynomial, Polynomial]:
+        """A cofactor, and its product with `polynomial`, which holds no algebraic generator."""
+        if polynomial.is_zero():
+            raise ZeroDivisionError("division by an expression that vanishes")
+        cofactor = self._unit
+        for index, relation in zip(reversed(self._algebraic), self._relations, strict=True):
+            slot = self.slot(index)
+            if polynomial.degrees()[slot] > 0:
+                adjugate = self._adjugate(polynomial, relation, slot)
+                cofactor = self.reduce(cofactor * adjugate)
+                polynomial = self.reduce(polynomial * adjugate)
+        return cofactor, polynomial
+
+    def _adjugate(self, polynomial: Polynomial, relation: Polynomial, slot: int) -> Polynomial:
+        """Norm over element, by Cayley-Hamilton on the characteristic polynomial."""
+        spare = self.context.gen(0)
+        characteristic = relation.resultant(spare - polynomial, slot)
+        quotient = self.reduce(characteristic // spare)
+        result = self.context.constant(0)
+        for coefficient in reversed(coefficients_in(quotient, 0)):
+            result = self.reduce(result * polynomial + coefficient)
+        return result
+
+    def adjoin_root(self, coefficients: list[Element], expression: sp.Expr) -> Element:
+        """A root of Σ coefficients[k] y**k, which `expression` stands for."""
+        *lower, leading = coefficients
+        lower = [c / leading for c in lower]
+        if len(lower) == 1:
+            return -lower[0]
+        # Relations must be polynomial, so the generator is the root times this denominator.
+        scale = self._unit
+        for coefficient in lower:
+            denominator = coefficient.parts()[1]
+            scale *= denominator / scale.gcd(denominator)
+        factor = self.polynomial(scale)
+        relation = [c * factor ** (len(lower) - k) for k, c in enumerate(lower)]
+        if not self._irreducible(relation):
+            raise ReducibleError(
+                f"The relation that defines {expression} factors, so its branch is ambiguous. "
+                "State the branch that you mean."
+            )
+        constant = all(c.is_constant() for c in relation)
+        scaled = expression * self.plain_expression(scale)
+        return self.append(Generator("root", scaled, constant, relation=relation)) / factor
+
+    def _irreducible(self, relation: list[Element]) -> bool:
+        """Trager's test at random values of the transcendentals. True is a proof."""
+        degree = len(relation)
+        for index in self._algebraic:
+            degree *= len(self.generators[index].relation or [])
+        if degree > MAX_ALGEBRAIC_DEGREE:
+            raise LimitError(
+                f"The roots and constraints together have degree {degree}; "
+                f"the limit is {MAX_ALGEBRAIC_DEGREE}."
+            )
+        draw = random.Random(0)
+        free = [self.slot(k) for k, g in enumerate(self.generators) if not g.relation]
+        for _ in range(4):
+            values = {slot: draw.randrange(2, 1000) for slot in free}
+            shifted = self.context.gen(0)
+            for index in self._algebraic:
+                shifted += draw.randrange(1, 50) * self.context.gen(self.slot(index))
+            norm = self._monic(shifted, relation).subs(values)
+            for index, lower in zip(reversed(self._algebraic), self._relations, strict=True):
+                norm = lower.subs(values).resultant(
+                    self.reduce_below(norm, index, values), self.slot(index)
+                )
+            _, factors = norm.factor()
+            if len(factors) == 1 and factors[0][1] == 1:
+                return True
+        return False
+
+    def reduce_below(
+        self, polynomial: Polynomial, index: int, values: dict[int, int]
+    ) -> Polynomial:
+        """Reduce by the relations up to generator `index`, taken at `values`."""
+        for k, relation in zip(reversed(self._algebraic), self._relations, strict=True):
+            if k <= index:
+                polynomial %= relation.subs(values)
+        return polynomial
+
+    def terms(self, polynomial: Polynomial) -> list[tuple[dict[int, int], fmpq]]:
+        """Each term as {generator index: exponent} and its coefficient."""
+        slots = [(k, self.slot(k)) for k in self.support(polynomial)]
+        return [
+            ({k: int(exponents[slot]) for k, slot in slots if exponents[slot]}, coefficient)
+            for exponents, coefficient in zip(polynomial.monoms(), polynomial.coeffs(), strict=True)
+        ]
+
+    def plain_expression(self, polynomial: Polynomial) -> sp.Expr:
+        return sp.Add(
+            *(
+                sp.Mul(
+                    sp.Rational(int(coefficient.p), int(coefficient.q)),
+                    *(self.generators[k].expression ** power for k, power in powers.items()),
+                )
+                for powers, coefficient in self.terms(polynomial)
+            )
+        )
+
+
+def coefficients_in(polynomial: Polynomial, slot: int) -> list[Polynomial]:
+    """Coefficients of the powers 0, 1, … of one of flint's variables."""
+    variable = polynomial.context().gen(slot)
+    result = []
+    while not polynomial.is_zero():
+        polynomial, remainder = divmod(polynomial, variable)
+        result.append(remainder)
+    return result
