@@ -39,7 +39,15 @@ class Equation(NamedTuple):
     rhs: sp.Expr
 
 
-@dataclass(frozen=True)
+class Notation(NamedTuple):
+    """The user's own sympy objects: one for each plain symbol that differs, and their x and t."""
+
+    objects: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
+    x: sp.Symbol | None = None
+    t: sp.Symbol | None = None
+
+
+@dataclass(frozen=True, repr=False)
 class System:
     """Equations of motion: one for each variable, in the variables' order.
 
@@ -55,12 +63,22 @@ class System:
     brackets: sp.ImmutableMatrix | None = None
     constraints: tuple[sp.Expr, ...] = ()
     symbols: tuple[sp.Symbol, ...] = ()
-    parameters: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    parameters: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict, hash=False)
     name: str = ""
+    notation: Notation = field(default=Notation(), compare=False)
 
     @property
     def is_field(self) -> bool:
         return self.kind == "field"
+
+    @property
+    def declared(self) -> tuple[sp.Symbol, ...]:
+        return (*self.variables, *self.symbols, *self.parameters)
+
+    def jets_in(self, expression: sp.Basic) -> dict[sp.Symbol, Jet]:
+        """The variables and derivatives that an expression holds, sorted by name."""
+        found = ((s, self.jet_of(s)) for s in sorted(expression.free_symbols, key=str))
+        return {symbol: jet for symbol, jet in found if jet}
 
     def jet_of(self, symbol: sp.Symbol) -> Jet | None:
         """The derivative that `symbol` names, or None for a constant."""
@@ -76,8 +94,22 @@ class System:
 
     def to_user(self, expression: sp.Basic) -> sp.Basic:
         """Rewrite an expression or matrix in the objects that the user stated the system in."""
-        return expression
+        from symlax.systems.notation import to_user
+
+        return to_user(expression, self)
 
     def from_user(self, expression: sp.Basic) -> sp.Basic:
-        """The inverse of `to_user`."""
-        return expression
+        """The inverse of `to_user`. Floats become the decimals that they print as."""
+        from symlax.systems.notation import from_user
+
+        return from_user(expression, self)
+
+    def __repr__(self) -> str:
+        from symlax.printing import pretty
+
+        return pretty(self)
+
+    def _repr_latex_(self) -> str:
+        from symlax.printing import latex
+
+        return f"$\\displaystyle {latex(self)}$"

@@ -1,0 +1,128 @@
+"""Sparse ansätze from the system's diagonal symmetries.
+
+A symmetry carries a Lax pair to a gauge-equivalent one, perhaps at another λ. If the gauge is
+diagonal, each index i has a character h_i, and entry (i, j) holds only functions whose character
+is that of the matrix plus h_i − h_j, up to multiples of λ's own. The matrix is irreducible, so the
+h_i follow from the functions on a spanning tree, and λ's from one more entry.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from symlax.ansatz.symmetry import characters
+from symlax.ansatz.table import Table
+
+_SPACE_POWERS = np.arange(-3, 4)
+_TIME_POWERS = np.arange(-6, 7)
+
+
+class Gradings:
+    """Draws masks [function, i, j] for one table and size, and never the same one twice."""
+
+    def __init__(self, table: Table, size: int, needs: np.ndarray, draw: np.random.Generator) -> None:
+        """`needs[k, a]` marks the functions of which A_x must hold at least one, for each k."""
+        self._table, self._size, self._draw = table, size, draw
+        dimensions = table.setting.dimensions
+        self._projection, self._moduli = characters(dimensions.conditions)
+        vectors = np.array([dimensions.of(next(iter(f))) for f in table.functions])
+        vectors[: table.split] -= dimensions.d_x
+        vectors[table.split :] -= dimensions.d_t
+        self._characters = vectors @ self._projection
+        self._needs = needs.astype(np.float32)
+        self._labels = draw.integers(1, 2**62, len(vectors))
+        self._seen: set[int] = set()
+        full = np.broadcast_to(table.alive[:, None, None], (1, len(vectors), size, size))
+        self._seen.add(int(self._fingerprints(full)[0]))
+
+    def more(self, count: int) -> list[np.ndarray]:
+        """New masks out of `count` draws, the most often drawn first."""
+        batches = [self._batch(count // 4, coarse) for coarse in (0, 0, 1, 2)]
+        masks = np.concatenate(batches)
+        keys, first, frequency = np.unique(self._fingerprints(masks), True, return_counts=True)
+        order = np.lexsort((masks[first].sum(axis=(1, 2, 3)), -frequency))
+        fresh = [k for k in order if int(keys[k]) not in self._seen]
+        self._seen.update(map(int, keys))
+        return [masks[first[k]] for k in fresh]
+
+    def _subgroup(self, coarse: int) -> tuple[np.ndarray, np.ndarray]:
+        """All symmetries; the continuous ones with some discrete ones; or a few of either.
+
+        Some symmetries act by transposition, or by gauges that do not commute.
+        """
+        values, moduli, draw = self._characters, self._moduli, self._draw
+        if coarse == 0 or not len(moduli):
+            return values, moduli
+        free, signs = moduli == 0, moduli % 2 == 0
+        kept = free if coarse == 1 else free & (draw.random(len(moduli)) < 0.3)
+        count = draw.integers(coarse - 1, max(signs.sum(), 2)) if signs.any() else 0
+        mixed = values[:, signs] @ draw.integers(0, 2, (signs.sum(), count))
+        return np.hstack([values[:, kept], mixed]), np.repeat([0, 2], [kept.sum(), count])
+
+    def _batch(self, count: int, coarse: int) -> np.ndarray:
+        table, size, draw = self._table, self._size, self._draw
+        values, moduli = self._subgroup(coarse)
+        weights = draw.integers(1, 2**40, len(moduli))
+        wrap = np.where(moduli == 0, 2**20, moduli)
+
+        def code(vectors: np.ndarray) -> np.ndarray:
+            return (vectors % wrap) @ weights
+
+        space = values[: table.split]
+        options = np.unique(space[table.alive[: table.split]] % wrap, axis=0)
+        own = np.zeros((count, len(moduli)), dtype=int)
+        if not table.setting.system.is_field:  # L may be multiplied by anything
+            own = options[draw.integers(len(options), size=count)]
+            for _ in range(2):
+                sign = draw.choice([0, 0, 0, 0, 0, 0, 1, -1], (count, 1))
+                own = own + sign * options[draw.integers(len(options), size=count)]
+        edges = options[draw.integers(len(options), size=(count, size))] - own[:, None]
+        heights, every = np.zeros((count, size, len(moduli)), dtype=int), np.arange(count)
+        chain = draw.random(count) < 0.5
+        for i in range(1, size):
+            parent = np.where(chain, i - 1, draw.integers(i, size=count))
+            sign = np.where(chain, 1, draw.choice([1, -1], count))[:, None]
+            heights[:, i] = heights[every, parent] - sign * edges[:, i]
+        gaps = heights[:, :, None] - heights[:, None, :]
+        closing = np.where(chain, [[size - 1], [0]], draw.integers(size, size=(2, count)))
+        spectral = (edges[:, 0] - gaps[every, closing[0], closing[1]]) * (draw.random((count, 1)) < 0.85)
+
+        def fitting(functions: np.ndarray, targets: np.ndarray, lam: np.ndarray, powers: np.ndarray) -> np.ndarray:
+            classes, member = np.unique(code(functions), return_inverse=True)
+            codes = code(targets[..., None, :] + powers[:, None] * lam[:, None, None, None])
+            place = np.minimum(np.searchsorted(classes, codes), len(classes) - 1)
+            draws, i, j, _ = hits = np.nonzero(classes[place] == codes)
+            found = np.zeros((len(targets), len(classes), size, size), dtype=bool)
+            found[draws, place[hits], i, j] = True
+            return found[:, member]
+
+        first = fitting(space, gaps + own[:, None, None], spectral, _SPACE_POWERS)
+        first &= table.alive[: table.split, None, None]
+        good = usable(first, self._needs)
+        second = fitting(values[table.split :], gaps[good], spectral[good], _TIME_POWERS)
+        return np.concatenate([first[good], second & table.alive[table.split :, None, None]], axis=1)
+
+    def _fingerprints(self, masks: np.ndarray) -> np.ndarray:
+        """Hashes that ignore the order of the indices, and transposition."""
+        entries = _scramble(np.einsum("sfij,f->sij", masks.astype(np.int64), self._labels))
+        result = np.zeros(len(masks), dtype=np.int64)
+        for matrix in (entries, entries.transpose(0, 2, 1)):
+            nodes = np.diagonal(matrix, axis1=1, axis2=2)
+            for _ in range(2):
+                links = 3 * matrix + matrix.transpose(0, 2, 1) + 7 * nodes[:, None, :]
+                nodes = _scramble(_scramble(links).sum(axis=2) + nodes)
+            result += _scramble(nodes.sum(axis=1))
+        return result
+
+
+def usable(masks: np.ndarray, needs: np.ndarray) -> np.ndarray:
+    """Whether each mask of A_x links all indices both ways and holds every needed function."""
+    size = masks.shape[-1]
+    reach = (masks.any(axis=1) | np.eye(size, dtype=bool)).astype(np.float32)
+    for _ in range((size - 1).bit_length()):
+        reach = np.minimum(reach @ reach, 1)
+    return reach.all(axis=(1, 2)) & (masks.any(axis=(2, 3)) @ needs.T).all(axis=1)
+
+
+def _scramble(values: np.ndarray) -> np.ndarray:
+    return (values ^ (values >> 29)) * 0x2545F4914F6CDD1D

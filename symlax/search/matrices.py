@@ -1,0 +1,59 @@
+"""Numerical linear algebra on the coefficient matrices of candidate pairs."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from symlax.search.samples import gaussian
+
+RANK_TOLERANCE = 1e-7
+
+
+def row_space(rows: np.ndarray, tolerance: float = RANK_TOLERANCE) -> np.ndarray:
+    """An orthonormal basis of the rows, which are of order 1 or else noise."""
+    if not rows.size:
+        return rows[:0]
+    _, singular, basis = np.linalg.svd(rows, full_matrices=False)
+    return basis[singular > tolerance]
+
+
+def null_space(rows: np.ndarray, tolerance: float = RANK_TOLERANCE) -> np.ndarray:
+    """Orthonormal columns that the rows annihilate."""
+    if not len(rows):
+        return np.eye(rows.shape[1], dtype=complex)
+    _, singular, basis = np.linalg.svd(rows, full_matrices=len(rows) < rows.shape[1])
+    return basis[(singular > tolerance).sum() :].conj().T
+
+
+def irreducible(matrices: np.ndarray) -> np.ndarray:
+    """Whether each set `matrices[s]` is well away from having a common invariant subspace.
+
+    In the eigenbasis of a random element of their algebra, an invariant subspace is a set of
+    indices that another random element never leaves.
+    """
+    count, functions, size, _ = matrices.shape
+    weights = gaussian(np.random.default_rng(0), 3, functions)
+    p, q, r = np.einsum("kf,sfij->ksij", weights, matrices)
+    scale = np.linalg.norm(matrices.reshape(count, -1), axis=1)[:, None, None] / size**0.5 + 1e-30
+    values, vectors = np.linalg.eig((p + p @ q / scale) / scale)
+    gaps = np.abs(values[:, :, None] - values[:, None, :]) + np.eye(size)
+    distinct = gaps.min(axis=(1, 2)) > 2e-3
+    vectors[~distinct] = np.eye(size)
+    links = np.minimum(np.abs(np.linalg.solve(vectors, r @ vectors) / scale) * 4, 1)
+    for k in range(size):
+        links = np.maximum(links, links[:, :, k, None] * links[:, None, k, :])
+    round_trips = links * links.transpose(0, 2, 1) + np.eye(size)
+    return distinct & (round_trips.min(axis=(1, 2)) > 3e-4)
+
+
+def well_conditioned(matrices: np.ndarray) -> np.ndarray:
+    """A conjugate of `matrices[f]` with nearly the least norm. Zeros of a grading stay zero."""
+    for _ in range(30):
+        adjoint = matrices.conj().transpose(0, 2, 1)
+        imbalance = (matrices @ adjoint - adjoint @ matrices).sum(axis=0)
+        values, vectors = np.linalg.eigh(imbalance / np.linalg.norm(matrices) ** 2)
+        if np.abs(values).max() < 0.02:
+            break
+        shrink, grow = ((vectors * np.exp(k * values)) @ vectors.conj().T for k in (-0.45, 0.45))
+        matrices = shrink @ matrices @ grow
+    return matrices

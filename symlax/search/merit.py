@@ -1,0 +1,211 @@
+"""How much of the system a numerical family of pairs accounts for.
+
+This only decides what is worth rounding. Verdicts come from the exact proof.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symlax.ansatz.polynomials import Poly, degree, letter, powers
+from symlax.ansatz.table import Table
+from symlax.search.matrices import null_space, row_space
+from symlax.search.samples import Samples
+
+
+@dataclass(frozen=True)
+class Merit:
+    """Two row spaces at one fixed state, so that the merits of blocks add up.
+
+    `seen` is spanned by the directions in which the first matrix changes. In mechanics `gained`
+    is spanned by the flows of the spectrum's integrals (their gradients, with no bracket), and
+    `spectrum` counts the integrals with the Casimirs. For fields it is 1 if λ is essential.
+    """
+
+    seen: np.ndarray
+    gained: np.ndarray
+    spectrum: int
+
+    def __add__(self, other: Merit) -> Merit:
+        return Merit(
+            row_space(np.vstack([self.seen, other.seen]), 1e-4),
+            row_space(np.vstack([self.gained, other.gained]), 1e-4),
+            max(self.spectrum, other.spectrum),
+        )
+
+    @property
+    def ranks(self) -> tuple[int, int, int]:
+        return len(self.gained), len(self.seen), self.spectrum
+
+    def keeps(self, other: Merit) -> bool:
+        return all(mine >= theirs for mine, theirs in zip(self.ranks, other.ranks, strict=True))
+
+
+class FieldJudge:
+    """A pair must feel every field, and move in some direction that is not a gauge."""
+
+    def __init__(self, table: Table) -> None:
+        self._split = table.split
+        setting, space = table.setting, table.functions[: table.split]
+        model, system = setting.model, setting.system
+        gauges = _gauge_functions(table)
+        slopes = [model.derive(g, "x") for g in gauges]
+        count = 2 if len(gauges) == 1 else 4
+        samples = Samples(setting, [*space, *slopes], len(space) + count)
+        values, gradients = samples.evaluate(space)
+        sizes = table.sizes[: table.split]
+        self._values, gradients = values / sizes, gradients / sizes[:, None]
+        self._lam_slopes = gradients[..., samples.is_lam].sum(axis=2)
+        sizes = np.array([setting.size(g) for g in gauges])
+        self._gauges = samples.evaluate(gauges)[0] / sizes
+        unit = setting.dimensions.unit(setting.dimensions.d_x)
+        self._gauge_slopes = samples.evaluate(slopes)[0] / (sizes * unit)
+
+        jets = [model.atoms[k].jet for k in samples.coordinates]
+        views = _views(samples, table)[1]
+        orders = 1 + max(jet.x for jet in jets if jet)
+        self._feeling = np.zeros((len(views), orders, table.split, len(system.equations)), complex)
+        for column, (variable, x, t) in enumerate(equation.lhs for equation in system.equations):
+            for k, jet in enumerate(jets):
+                if jet and jet.variable == variable and jet.t == t - 1 and jet.x >= x:
+                    self._feeling[:, jet.x - x, :, column] = views[..., k]
+        felt = np.abs(self._feeling).max(axis=(0, 1)).T > 1e-9
+        self._needed = len(system.equations) - len(system.constraints)
+        self.needs = felt if not system.constraints else felt.any(axis=0, keepdims=True)
+
+    def merit(self, family: np.ndarray, tangents: np.ndarray) -> Merit:
+        """`family[s]` are solutions on one component; `tangents` touch it at `family[0]`."""
+        first = family[:, : self._split]
+        rows = np.einsum("voae,saij->svoije", self._feeling, first) / np.linalg.norm(first[0])
+        seen = row_space(rows.reshape(-1, rows.shape[-1]), 1e-5)
+        essential = len(seen) > 0 and self.is_essential(family[0], tangents).any()
+        return Merit(seen, seen if essential else seen[:0], int(essential))
+
+    def is_essential(self, matrices: np.ndarray, tangents: np.ndarray) -> np.ndarray:
+        """Whether each tangent, and last of all ∂/∂λ, differs from every δA = D_x ξ + [ξ, A]."""
+        first, size = matrices[: self._split], matrices.shape[-1]
+        field, one = np.einsum("pa,aij->pij", self._values, first), np.eye(size)
+        adjoint = np.einsum("ik,plj->pijkl", one, field) - np.einsum("pik,lj->pijkl", field, one)
+        orbit = np.einsum("pg,pijkl->pijgkl", self._gauges, adjoint)
+        orbit += np.einsum("pg,ik,jl->pijgkl", self._gauge_slopes, one, one)
+        moves = np.einsum("pa,saij->spij", self._values, tangents[:, : self._split])
+        moves = np.concatenate([moves, np.einsum("pa,aij->pij", self._lam_slopes, first)[None]])
+        moves -= np.einsum("spii,jk->spjk", moves, one) / size
+        moves = moves.reshape(len(moves), -1).T
+        orbit = orbit.reshape(len(moves), -1)
+        rest = moves - orbit @ np.linalg.lstsq(orbit, moves, rcond=1e-8)[0]
+        return np.linalg.norm(rest, axis=0) > 2e-3 * np.linalg.norm(moves, axis=0) + 1e-4
+
+    def suffices(self, merit: Merit) -> bool:
+        return len(merit.gained) >= self._needed
+
+    def is_useful(self, merit: Merit) -> bool:
+        return len(merit.seen) > 0
+
+
+class MechanicsJudge:
+    """A pair must determine the state, and its spectrum must hold enough integrals."""
+
+    def __init__(self, table: Table, letters: set[int]) -> None:
+        self._split = table.split
+        setting, space = table.setting, table.functions[: table.split]
+        model, system = setting.model, setting.system
+        brackets = [model(entry) for entry in system.brackets or ()]
+        samples = Samples(setting, space, 1)
+        count = len(system.variables)  # the variables are the first coordinates
+        tangent = null_space(_normalised(samples.normals[0, :, :count]))
+        velocity = samples.evaluate(model.flows)[0][0] / samples.units[:count]
+        self._velocity = tangent.conj().T @ velocity / np.linalg.norm(velocity)
+        if brackets:
+            poisson = samples.evaluate(brackets)[0].reshape(count, count)
+            poisson = poisson / np.outer(samples.units[:count], samples.units[:count])
+            poisson = tangent.conj().T @ poisson @ tangent.conj()
+            self._flows = poisson / (np.linalg.norm(poisson, 2) or 1)
+            self._needed = len(row_space(self._flows)) // 2
+        else:
+            self._flows, self._needed = np.eye(tangent.shape[1]), tangent.shape[1] - 1
+        state = [model.monomial(m) for m in sorted(letters)]
+        gradients = samples.evaluate(state)[1][0, :, :count]
+        self._dimension = len(row_space(_normalised(gradients) @ tangent))
+        self._values, gradients = _views(samples, table)
+        self._gradients = gradients[..., :count] @ tangent
+        held = [{(a, e > 0) for m in f for a, e in powers(m)} for f in space]
+        needs = [[(powers(m)[0][0], m > 0) in atoms for atoms in held] for m in sorted(letters)]
+        self.needs = np.array(needs)
+
+        #: Columns of weights of φ that give integrals; and those of them that are linear.
+        self.conserved = null_space(_speeds(table))
+        linear = np.array([max(map(degree, f), default=0) == 1 for f in space])
+        self.traces = null_space(np.vstack([_speeds(table), np.eye(table.split)[~linear]]))
+        self._trace_flows = self.traces.T @ self._gradients[0] @ self._flows
+
+    def merit(self, family: np.ndarray, tangents: np.ndarray) -> Merit:
+        first = family[:, : self._split]
+        lax = np.einsum("va,saij->svij", self._values, first)
+        slopes = np.einsum("vak,saij->svkij", self._gradients, first)
+        scale = np.linalg.norm(lax, axis=(2, 3), keepdims=True) + 1e-30
+        lax, slopes = lax / scale, slopes / scale[:, :, None]
+        seen = row_space(np.moveaxis(slopes, 2, 4).reshape(-1, slopes.shape[2]), 1e-6)
+        if np.linalg.norm(seen @ self._velocity) < 1e-6:
+            return Merit(seen[:0], seen[:0], 0)
+        power, rows = np.broadcast_to(np.eye(lax.shape[-1]), lax.shape), []
+        for _ in range(lax.shape[-1]):
+            rows.append(np.einsum("svij,svkji->svk", power, slopes).reshape(-1, slopes.shape[2]))
+            power = 1.5 * power @ lax
+        gradients = np.vstack(rows)
+        return Merit(seen, row_space(gradients @ self._flows, 1e-6), len(row_space(gradients, 1e-6)))
+
+    def wants_trace(self, merit: Merit) -> bool:
+        """Whether a linear integral on the diagonal adds to the spectrum."""
+        return len(row_space(np.vstack([merit.gained, self._trace_flows]), 1e-4)) > len(merit.gained)
+
+    def suffices(self, merit: Merit) -> bool:
+        """The proof decides whether what L misses of the state is a symmetry."""
+        gained = len(merit.gained) + self.wants_trace(merit)
+        return gained >= self._needed and len(merit.gained) > 0
+
+    def sees_all(self, merit: Merit) -> bool:
+        traces = self.traces.T @ self._gradients[0]
+        return len(row_space(np.vstack([merit.seen, traces]), 1e-4)) >= self._dimension
+
+    def is_useful(self, merit: Merit) -> bool:
+        return len(merit.gained) > 0
+
+
+def _normalised(rows: np.ndarray) -> np.ndarray:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300)
+
+
+def _speeds(table: Table) -> np.ndarray:
+    """The matrix A of the table: D_t φ, by monomials."""
+    chosen = (table.f < table.split) & (table.g == len(table.functions))
+    rows = np.unique(table.row[chosen], return_inverse=True)[1]
+    speeds = np.zeros((rows.max(initial=0) + 1, table.split), dtype=complex)
+    speeds[rows, table.f[chosen]] = table.values[chosen]
+    return speeds
+
+
+def _views(samples: Samples, table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """φ and its gradients at the first state, for several values of λ if φ holds it."""
+    count = 6 if samples.is_lam.any() else 1
+    state = np.repeat(samples.state[:1], count, axis=0)
+    state[:, samples.is_lam] *= np.exp(1j * np.arange(count))[:, None]
+    samples.move_to(state)
+    values, gradients = samples.evaluate(table.functions[: table.split])
+    sizes = table.sizes[: table.split]
+    return values / sizes, gradients / sizes[:, None]
+
+
+def _gauge_functions(table: Table) -> list[Poly]:
+    """1, and the monomials whose x-derivative has a term in A_x's basis."""
+    model = table.setting.model
+    found = {0}
+    for monomial in {m for function in table.functions[: table.split] for m in function}:
+        for atom, exponent in powers(monomial):
+            jet = model.atoms[atom].jet
+            if jet and jet.x and exponent > 0:
+                lower = model.jet_atom(jet._replace(x=jet.x - 1))
+                found.add(monomial - letter(atom) + letter(lower))
+    return [model.monomial(m) for m in sorted(found)]

@@ -1,0 +1,77 @@
+"""Multi-start Levenberg-Marquardt on quadratic equations, through the compiled kernel."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symlax.codegen.cache import load_module, source_of
+from symlax.search.damping import SOLVED, initial_states
+from symlax.search.equations import Equations
+
+
+class Outcome(NamedTuple):
+    """Where each start ended, its squared residual there, and its number of steps."""
+
+    points: np.ndarray
+    costs: np.ndarray
+    steps: np.ndarray
+
+    @property
+    def solved(self) -> np.ndarray:
+        return self.costs < SOLVED
+
+
+@cache
+def _kernel() -> Any:
+    return load_module(source_of("symlax.search.kernel"), "solver", ("symlax.search.damping",))
+
+
+class SparseSolver:
+    """The equations in the kernel's form. Calling it releases the GIL."""
+
+    def __init__(self, equations: Equations) -> None:
+        self.count = count = equations.count
+        row, rows = equations.row, np.arange(equations.rows + 1)
+        pattern = np.unique(
+            np.concatenate([row, row, rows[:-1]]) * (count + 1)
+            + np.concatenate([equations.p, equations.q, np.full(equations.rows, count)])
+        )
+        owner, columns = np.divmod(pattern, count + 1)
+        column_start = np.searchsorted(owner, rows)
+        # Rows of the normal matrix come in pairs; the residual is one more, after the unknowns.
+        index = np.arange((count + 2) // 2 * 2)
+        first = index.copy()
+        np.minimum.at(first, columns, columns[column_start[owner]])
+        first = np.repeat(first.reshape(-1, 2).min(axis=1) // 2 * 2, 2)
+        lengths = index // 2 * 2 + 2 - first
+        self._packs = 3 * count + 4 + int(lengths.sum())
+        self._arrays = (
+            np.searchsorted(row, rows),
+            np.stack([equations.p, equations.q], axis=1),
+            equations.value,
+            column_start,
+            columns,
+            np.cumsum(lengths) - lengths - first,
+            first,
+        )
+        #: Roughly the seconds that one step of one start takes. It steers the budget, which must
+        #: not depend on the clock.
+        self.effort = 1e-9 * (
+            100 + 2.0 * len(row) + 0.25 * (np.diff(column_start) ** 2).sum() + 0.1 * (lengths**2).sum()
+        )
+
+    def __call__(self, starts: np.ndarray, held: np.ndarray, damping: float, steps: int) -> Outcome:
+        kernel = _kernel()
+        points = np.array(starts, dtype=complex, order="C")
+        states = initial_states(len(points), damping)
+        # Aligned to a cache line, which a misaligned vector would straddle.
+        memory = np.zeros((self._packs + 1) * 2 * kernel.LANES)
+        skipped = -memory.ctypes.data % 64 // 8
+        work = memory[skipped : skipped - 2 * kernel.LANES].reshape(-1, 2, kernel.LANES)
+        parts = points.view(float).reshape(len(points), self.count, 2)
+        held = np.array(np.broadcast_to(held, points.shape), dtype=np.int8, order="C")
+        kernel.solve(*self._arrays, work, parts, held, states, steps)
+        return Outcome(points, states[:, 0], states[:, 2])

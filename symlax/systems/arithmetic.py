@@ -1,0 +1,152 @@
+"""Sympy's operations behind the limits, since sympy itself would try to work out 9**9**9."""
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from math import comb, log2, prod
+
+import sympy as sp
+
+from symlax.errors import InputError
+from symlax.systems import limits
+
+FUNCTIONS: dict[str, Callable[[sp.Expr], sp.Expr]] = {
+    name: getattr(sp, name)
+    for names in (
+        "sqrt cbrt exp log",
+        "sin cos tan cot sec csc asin acos atan",
+        "sinh cosh tanh coth sech csch asinh acosh atanh",
+    )
+    for name in names.split()
+}
+FUNCTIONS |= {"ln": sp.log, "arcsin": sp.asin, "arccos": sp.acos, "arctan": sp.atan}
+
+_LARGEST_ARGUMENT = 2000
+
+
+def number(text: str) -> sp.Rational:
+    """A decimal, read exactly."""
+    digits, _, scale = text.lower().partition("e")
+    _check_digits(len(digits) + abs(float(scale or 0)))
+    return sp.Rational(Fraction(text))
+
+
+def add(terms: Sequence[sp.Expr]) -> sp.Expr:
+    _check_digits(sum(map(_digits, {sp.Integer(t.as_coeff_Mul()[0].q) for t in terms})) / 10)
+    return sp.Add(*terms)
+
+
+def multiply(factors: Sequence[sp.Expr]) -> sp.Expr:
+    _check_digits(sum(map(_digits, factors)))
+    return sp.Mul(*factors)
+
+
+def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    if base is sp.E:
+        return apply("exp", exponent)
+    _check_exponent(exponent)
+    _check_digits(_digits(base) * float(max(map(abs, exponent.atoms(sp.Rational)), default=1)))
+    if not exponent.is_Integer:
+        _check_argument(base, largest=None)
+        _check_argument(exponent)
+    result = _finite(sp.Pow(base, exponent))
+    for factor in sp.Mul.make_args(result):
+        if factor.is_Pow:
+            _check_exponent(factor.exp)
+    return result
+
+
+def apply(function: str, argument: sp.Expr) -> sp.Expr:
+    if function in ("sqrt", "cbrt"):
+        return power(argument, sp.Rational(1, 2 if function == "sqrt" else 3))
+    _check_argument(argument, None if FUNCTIONS[function] is sp.log else _LARGEST_ARGUMENT)
+    if argument.has(sp.log):  # exp(n*log(2)) is the power 2**n
+        _check_exponent(argument)
+    return _finite(FUNCTIONS[function](argument))
+
+
+def substitute(expression: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """Put values in for symbols, within the limits."""
+    if expression.is_Atom:
+        return values.get(expression, expression)
+    arguments = [substitute(argument, values) for argument in expression.args]
+    if expression.is_Add or expression.is_Mul:
+        return add(arguments) if expression.is_Add else multiply(arguments)
+    return power(*arguments) if expression.is_Pow else apply(expression.func.__name__, *arguments)
+
+
+def check_size(expression: sp.Expr) -> sp.Expr:
+    """Refuse an expression that holds huge numbers or powers, or could never be multiplied out."""
+    _finite(expression)
+    _check_digits(max(map(_digits, expression.atoms(sp.Rational)), default=0))
+    for factor in expression.atoms(sp.Pow):
+        _check_exponent(factor.exp)
+    terms, degree = _extent(expression)
+    limits.require_at_most(degree, 5 * limits.EXPONENT, "the total degree")
+    generators = len(expression.atoms(sp.Symbol, sp.Function))
+    terms = min(terms, comb(degree + generators, generators))
+    limits.require_at_most(terms, limits.EXPANDED_TERMS, "the number of terms, multiplied out,")
+    return expression
+
+
+def _extent(expression: sp.Expr) -> tuple[int, int]:
+    """Upper bounds on the number of terms and the degree of an expression, multiplied out."""
+    if expression.is_Atom:
+        return 1, int(expression.is_Symbol)
+    parts = [_extent(argument) for argument in expression.args]
+    counts, degrees = zip(*parts, strict=True)
+    if expression.is_Add:
+        terms, degree = sum(counts), max(degrees)
+    elif expression.is_Mul:
+        terms, degree = prod(counts), sum(degrees)
+    elif expression.is_Pow and expression.exp.is_Rational:
+        n = int(sp.ceiling(abs(expression.exp)))
+        terms, degree = comb(n + counts[0] - 1, n), n * degrees[0]
+    else:
+        terms, degree = max(counts), max(1, *degrees)
+    return min(terms, limits.EXPANDED_TERMS + 1), degree
+
+
+@lru_cache(maxsize=4096)
+def _digits(expression: sp.Expr) -> float:
+    """The most digits that the numbers in an expression can contribute to a product."""
+    if expression.is_Rational:
+        return log2(max(abs(expression.p), expression.q)) / log2(10)
+    if expression.is_Pow and expression.exp.is_Rational:
+        return _digits(expression.base) * max(1, abs(float(expression.exp)))
+    parts = list(map(_digits, expression.args))
+    return sum(parts) if expression.is_Mul else max(parts, default=0)
+
+
+def _check_digits(digits: float) -> None:
+    limits.require_at_most(digits, limits.DIGITS, "the number of digits")
+
+
+def _check_exponent(exponent: sp.Expr) -> None:
+    for value in exponent.atoms(sp.Rational):
+        limits.require_at_most(abs(value), limits.EXPONENT, "an exponent")
+        limits.require_at_most(value.q, limits.ROOT, "the denominator of an exponent")
+
+
+def _check_argument(argument: sp.Expr, largest: int | None = _LARGEST_ARGUMENT) -> None:
+    depth = _function_depth(argument) + 1
+    limits.require_at_most(depth, limits.FUNCTION_NESTING, "the nesting of functions and roots")
+    if largest is None:
+        return
+    for term in sp.Add.make_args(argument):
+        coefficient = term.as_independent(*term.free_symbols, as_Add=False)[0]
+        size = abs(coefficient if coefficient.is_Rational else coefficient.evalf(5))
+        if not size.is_comparable:
+            raise InputError("this is infinite or undefined.")
+        limits.require_at_most(size, largest, "a number in the argument of a function")
+
+
+def _function_depth(expression: sp.Expr) -> int:
+    counts = expression.is_Function or (expression.is_Pow and not expression.exp.is_Integer)
+    return int(counts) + max(map(_function_depth, expression.args), default=0)
+
+
+def _finite(expression: sp.Expr) -> sp.Expr:
+    if expression.has(sp.zoo, sp.nan, sp.oo, -sp.oo, sp.AccumBounds):
+        raise InputError("this divides by zero, or is otherwise infinite or undefined.")
+    return expression

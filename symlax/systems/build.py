@@ -1,0 +1,212 @@
+"""Systems of each kind from expressions in plain symbols. Text and sympy input both end here."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symlax.errors import InputError
+from symlax.systems.jets import bar, conjugate
+from symlax.systems.model import Equation, Jet, Kind, System
+from symlax.systems.solve import Sides, solve_equations, time_derivatives
+
+
+def declarations(
+    kind: Kind,
+    variables: Sequence[sp.Symbol],
+    symbols: Sequence[sp.Symbol] = (),
+    parameters: Mapping[sp.Symbol, sp.Expr] | None = None,
+    name: str = "",
+) -> System:
+    """A system that has its names and no equations yet."""
+    constants = dict(parameters or {})
+    system = System(kind, tuple(variables), (), None, None, (), tuple(symbols), constants, name)
+    if not variables:
+        raise InputError("a system needs at least one variable.")
+    stems = {variable.name for variable in variables}
+    for symbol, count in Counter(system.declared).items():
+        if count > 1:
+            raise InputError(f"'{symbol}' is declared twice.")
+        stem, _, subscript = symbol.name.rpartition("_")
+        if stem in stems and not subscript.strip("xt" if system.is_field else "t"):
+            raise InputError(f"the name '{symbol}' clashes with a derivative of '{stem}'.")
+        if system.is_field and symbol.name in ("x", "t"):
+            raise InputError(f"the name '{symbol}' clashes with the fields' own x and t.")
+    return system
+
+
+def with_conjugates(system: System) -> System:
+    """The declarations with a qbar for each q, for reading equations that may be complex."""
+    taken = {*system.declared, *map(bar, system.variables)}
+    barred = [
+        bar(v)
+        for v in system.variables
+        if bar(v) not in system.declared and not (v.name.endswith("bar") and _unbar(v) in taken)
+    ]
+    return replace(system, variables=(*system.variables, *barred))
+
+
+def _unbar(variable: sp.Symbol) -> sp.Symbol:
+    return sp.Symbol(variable.name.removesuffix("bar"))
+
+
+def canonical_brackets(degrees: int) -> sp.ImmutableMatrix:
+    entries = {(i, i + degrees): 1 for i in range(degrees)}
+    entries |= {(j, i): -1 for i, j in entries}
+    return sp.ImmutableMatrix(sp.SparseMatrix(2 * degrees, 2 * degrees, entries))
+
+
+def from_hamiltonian(
+    system: System,
+    hamiltonian: sp.Expr,
+    brackets: sp.MatrixBase | None = None,
+    constraints: Iterable[sp.Expr] = (),
+) -> System:
+    """z_t = {z, H} = Σ {z, w} ∂H/∂w. Without `brackets`, they are canonical."""
+    variables = system.variables
+    brackets = canonical_brackets(len(variables) // 2) if brackets is None else brackets
+    entries = brackets.todok()
+    for what, expression in [("the Hamiltonian", hamiltonian), ("a bracket", brackets)]:
+        _refuse_time_derivatives(what, expression, system)
+    terms = [(term, term.free_symbols) for term in sp.Add.make_args(hamiltonian)]
+    gradient = [sp.Add(*(term.diff(v) for term, held in terms if v in held)) for v in variables]
+    flow = [sp.S.Zero] * len(variables)
+    for (i, j), entry in entries.items():
+        flow[i] += entry * gradient[j]
+    return replace(
+        system,
+        equations=tuple(Equation(Jet(v, t=1), f) for v, f in zip(variables, flow, strict=True)),
+        hamiltonian=hamiltonian,
+        brackets=sp.ImmutableMatrix(brackets),
+        constraints=_constraints(constraints, system),
+    )
+
+
+def bracket_matrix(system: System, given: Iterable[tuple[sp.Expr, sp.Expr, sp.Expr]]) -> sp.Matrix:
+    """The matrix with {a, b} = value for each triple. Pairs that are left out commute."""
+    index = {variable: i for i, variable in enumerate(system.variables)}
+    entries: dict[tuple[int, int], sp.Expr] = {}
+    for a, b, value in given:
+        if a not in index or b not in index:
+            raise InputError(f"in {{{a}, {b}}}, '{b if a in index else a}' is not a variable.")
+        i, j = index[a], index[b]
+        if a == b and value != 0:
+            raise InputError(f"brackets are antisymmetric, so {{{a}, {a}}} must be 0.")
+        if sp.expand(entries.setdefault((i, j), value) - value) != 0:
+            raise InputError(
+                f"{{{a}, {b}}} is given as both {entries[i, j]} and {value}. "
+                f"Brackets are antisymmetric: {{{b}, {a}}} = -{{{a}, {b}}}."
+            )
+        entries.setdefault((j, i), -value)
+    return sp.SparseMatrix(len(index), len(index), entries)
+
+
+def from_equations(
+    system: System, sides: Sequence[Sides], constraints: Iterable[sp.Expr] = ()
+) -> System:
+    """An ODE or field system. The equations may hold the names of `with_conjugates(system)`."""
+    scope = with_conjugates(system)
+    moving = [s for s in sides if time_derivatives(s[0] - s[1], scope)]
+    static = [left - right for left, right in sides if (left, right) not in moving]
+    constraints = [*constraints, *static]
+    if not system.is_field and not any(side.has(sp.I) for pair in sides for side in pair):
+        real = _as_real(sp.Tuple(*moving, *constraints), system, scope)
+        moving = [(left.xreplace(real), right.xreplace(real)) for left, right in moving]
+        constraints = [constraint.xreplace(real) for constraint in constraints]
+    equations = {e.lhs.variable: e for e in solve_equations(moving, scope)} if moving else {}
+    for variable in system.variables:
+        if variable not in equations and bar(variable) in equations:
+            equations[variable] = _conjugate_equation(equations[bar(variable)], scope)
+        if variable not in equations:
+            hint = f" {static[0]} = 0 holds no time derivative." if static else ""
+            raise InputError(f"there is no equation for a time derivative of '{variable}'.{hint}")
+    system = _close_under_conjugation(system, equations, constraints)
+    system = system if system.is_field else _first_order(system)
+    return replace(system, constraints=_constraints(system.constraints, system))
+
+
+def _as_real(expression: sp.Basic, system: System, scope: System) -> dict[sp.Symbol, sp.Symbol]:
+    return {
+        symbol: jet._replace(variable=_unbar(jet.variable)).symbol
+        for symbol, jet in scope.jets_in(expression).items()
+        if jet.variable not in system.variables
+    }
+
+
+def _conjugate_equation(equation: Equation, scope: System) -> Equation:
+    variable = conjugate(equation.lhs.variable, scope)
+    return Equation(equation.lhs._replace(variable=variable), conjugate(equation.rhs, scope))
+
+
+def _close_under_conjugation(
+    system: System, equations: dict[sp.Symbol, Equation], constraints: list[sp.Expr]
+) -> System:
+    """Add the equation of each conjugate in use. A variable whose equation is real stays real."""
+    scope = with_conjugates(system)
+    stated = sp.Tuple(*(equation.rhs for equation in equations.values()), *constraints)
+    used = {jet.variable for jet in scope.jets_in(stated).values()} | set(equations)
+    barred = used - set(system.variables)
+    if barred:
+        while True:
+            extended = replace(system, variables=(*system.variables, *barred))
+            others = [v for v in system.variables if conjugate(v, extended) == v]
+            unreal = {bar(v) for v in others if not _is_real(equations[v].rhs, extended)}
+            if not unreal:
+                break
+            barred |= unreal
+        for variable in barred - set(equations):
+            equations[variable] = _conjugate_equation(equations[_unbar(variable)], extended)
+        constraints += [conjugate(c, extended) for c in constraints if not _is_real(c, extended)]
+    variables = tuple(v for v in scope.variables if v in equations)
+    return replace(
+        declarations(system.kind, variables, system.symbols, system.parameters, system.name),
+        equations=tuple(equations[v] for v in variables),
+        constraints=tuple(dict.fromkeys(constraints)),
+    )
+
+
+def _is_real(expression: sp.Expr, system: System) -> bool:
+    return sp.expand(conjugate(expression, system) - expression) == 0
+
+
+def dotted(variable: sp.Symbol, order: int) -> sp.Symbol:
+    """The variable that stands for a time derivative in an ODE of higher order: xdot, xddot."""
+    return sp.Symbol(f"{variable.name}{'d' * order}ot") if order else variable
+
+
+def _first_order(system: System) -> System:
+    """Give each lower time derivative of an ODE a variable of its own."""
+    orders = {lhs.variable: lhs.t for lhs, _ in system.equations}
+    lower = [(v, n) for n in range(max(orders.values())) for v in orders if n < orders[v]]
+    renamed = {Jet(v, t=n).symbol: dotted(v, n) for v, n in lower}
+    for symbol, variable in renamed.items():
+        if symbol != variable and variable in system.declared:
+            raise InputError(f"the name '{variable}' is needed for {symbol}. Choose another.")
+    highest = {lhs.symbol: rhs.xreplace(renamed) for lhs, rhs in system.equations}
+    for symbol, rhs in highest.items():
+        _refuse_time_derivatives(f"the equation for {symbol}, once solved,", rhs, system)
+    renamed |= highest
+    return replace(
+        system,
+        variables=tuple(dotted(v, n) for v, n in lower),
+        equations=tuple(
+            Equation(Jet(dotted(v, n), t=1), renamed[Jet(v, t=n + 1).symbol]) for v, n in lower
+        ),
+        constraints=tuple(constraint.xreplace(renamed) for constraint in system.constraints),
+    )
+
+
+def _constraints(constraints: Iterable[sp.Expr], system: System) -> tuple[sp.Expr, ...]:
+    constraints = tuple(constraint for constraint in constraints if constraint != 0)
+    for constraint in constraints:
+        if constraint.is_number:
+            raise InputError(f"the constraint {constraint} = 0 is inconsistent.")
+        if not system.is_field:
+            _refuse_time_derivatives("a constraint", constraint, system)
+    return constraints
+
+
+def _refuse_time_derivatives(what: str, expression: sp.Basic, system: System) -> None:
+    if found := time_derivatives(expression, system):
+        raise InputError(f"{what} cannot hold the time derivative {found[-1].symbol}.")

@@ -1,0 +1,56 @@
+"""Total derivatives and complex conjugates of sympy expressions, without using the equations."""
+
+import sympy as sp
+
+from symlax.errors import InputError
+from symlax.systems import limits
+from symlax.systems.model import Jet, System
+from symlax.systems.pair import lam
+
+
+def total_derivative(expression: sp.Expr, system: System, x: int = 0, t: int = 0) -> sp.Expr:
+    """D_x^x D_t^t of an expression, by the chain rule."""
+    limits.require_at_most(x + t, limits.DERIVATIVE_ORDER, "the order of a derivative")
+    for dx, dt in [(1, 0)] * x + [(0, 1)] * t:
+        size = sum(1 for _ in sp.preorder_traversal(expression))
+        limits.require_at_most(size, limits.DIFFERENTIATED_SIZE, "the size of what is derived")
+        terms = []
+        for term in sp.Add.make_args(expression):
+            for symbol, jet in system.jets_in(term).items():
+                order = jet.x + jet.t + 1
+                limits.require_at_most(order, limits.DERIVATIVE_ORDER, "the order of a derivative")
+                higher = Jet(jet.variable, jet.x + dx, jet.t + dt).symbol
+                terms += [part * higher for part in sp.Add.make_args(term.diff(symbol))]
+        expression = sp.Add(*terms)
+    return expression
+
+
+def bar(variable: sp.Symbol) -> sp.Symbol:
+    """The variable that stands for the complex conjugate of `variable`."""
+    return sp.Symbol(f"{variable.name}bar")
+
+
+def conjugate(expression: sp.Expr, system: System) -> sp.Expr:
+    """Swap I with -I and each complex variable q with qbar. Free constants count as real."""
+    partners = {v: bar(v) for v in system.variables if bar(v) in system.variables}
+    partners |= {barred: v for v, barred in partners.items()}
+    swaps = {sp.I: -sp.I}
+    for symbol, jet in system.jets_in(expression).items():
+        if jet.variable in partners:
+            swaps[symbol] = jet._replace(variable=partners[jet.variable]).symbol
+        elif system.is_field and not partners:
+            raise InputError(f"'{jet.variable}' has no complex conjugate among the fields.")
+    for symbol in expression.free_symbols:
+        if symbol == lam or not system.parameters.get(symbol, sp.S.One).is_real:
+            raise InputError(
+                f"'{symbol}' is complex, and constants have no conjugates here. "
+                "Write it as a + I*b, with two real constants."
+            )
+    if any(p.base.is_negative and not p.exp.is_integer for p in expression.atoms(sp.Pow)):
+        raise InputError("write roots of negative numbers with I where a conjugate is taken.")
+    return expression.xreplace(swaps)
+
+
+def modulus(expression: sp.Expr, system: System) -> sp.Expr:
+    """|f| = sqrt(f conjugate(f)), so that its even powers are polynomials."""
+    return sp.sqrt(expression * conjugate(expression, system))

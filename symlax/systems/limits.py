@@ -1,0 +1,22 @@
+"""The limits on input. Each is far above real use and is checked before any costly work."""
+
+from symlax.errors import LimitError
+
+FILE_BYTES = 1_000_000
+EXPRESSION_CHARACTERS = 100_000
+NESTING = 50
+FUNCTION_NESTING = 5
+EXPONENT = 200
+ROOT = 10_000
+DIGITS = 1000
+EXPANDED_TERMS = 10_000_000
+DERIVATIVE_ORDER = 40
+DIFFERENTIATED_SIZE = 3000
+NAMES = 1000
+NAME_CHARACTERS = 64
+MATRIX_SIZE = 64
+
+
+def require_at_most(amount: float, limit: int, what: str) -> None:
+    if amount > limit:
+        raise LimitError(f"{what} is past the limit of {limit:,}.")

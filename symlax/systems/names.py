@@ -1,0 +1,78 @@
+"""How names are spelt: `θ₁`, `theta1` and `\\theta1` are one name, and so are `u_{tx}`, `u_xt`."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symlax.errors import InputError
+from symlax.systems import limits
+from symlax.systems.messages import quoted
+
+_SPELT = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
+    "sigma tau upsilon phi chi psi omega"
+)
+GREEK = dict(zip("αβγδεζηθικλμνξοπρστυφχψω", _SPELT.split(), strict=True))
+GREEK |= {letter.upper(): name.title() for letter, name in GREEK.items()}
+GREEK |= {"ϑ": "theta", "ϕ": "phi", "ϵ": "epsilon", "ϱ": "rho", "µ": "mu", "ħ": "hbar"}
+
+_LETTER = f"A-Za-z{''.join(GREEK)}"
+_DOTTED = "ẋẏżṙṗṡẇȧḃċḣṁṅẍÿäüẅ\u0307\u0308"
+NAME_PATTERN = (
+    rf"\\?[{_LETTER}{_DOTTED}][{_LETTER}{_DOTTED}0-9₀-₉]*"
+    rf"(?:[ₓₜ]+|_[{_LETTER}0-9]+|_\{{[{_LETTER}0-9, ]+\}})*['′″]*"
+)
+_PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
+_RESPELL = str.maketrans(
+    {**GREEK, **{chr(ord("₀") + n): str(n) for n in range(10)}, **dict.fromkeys("\\{}, ", "")}
+)
+_TIME_MARKS = {"'": 1, "′": 1, "″": 2, "\u0307": 1, "\u0308": 2}
+
+
+def plain_name(typed: str) -> str:
+    """The ASCII spelling of a name. Primes and dots become `_t`."""
+    name = re.sub("[ₓₜ]+", lambda m: "_" + unicodedata.normalize("NFKC", m[0]), typed)
+    name = unicodedata.normalize("NFD", name.translate(_RESPELL))
+    order = sum(_TIME_MARKS.get(character, 0) for character in name)
+    name = "".join(character for character in name if character not in _TIME_MARKS)
+    return f"{name}_{'t' * order}" if order else name
+
+
+def is_plain(name: str) -> bool:
+    return bool(_PLAIN.fullmatch(name))
+
+
+def derivative_counts(suffix: str) -> tuple[int, int] | None:
+    """The orders in x and t that a subscript such as `xxt`, `tx` or `3x` stands for."""
+    if not re.fullmatch(r"(?:(?:[1-9][0-9]{0,3})?[xt])+", suffix):
+        return None
+    parts = re.findall(r"([0-9]*)([xt])", suffix)
+    x, t = (sum(int(n or 1) for n, letter in parts if letter == wanted) for wanted in "xt")
+    limits.require_at_most(x + t, limits.DERIVATIVE_ORDER, "the order of a derivative")
+    return x, t
+
+
+def declare(names: Iterable[object]) -> tuple[sp.Symbol, ...]:
+    """The plain symbols for names that a user declares."""
+    names = list(names)
+    limits.require_at_most(len(names), limits.NAMES, "the number of names")
+    return tuple(map(_declare, names))
+
+
+def _declare(typed: object) -> sp.Symbol:
+    if not isinstance(typed, str) or not re.fullmatch(NAME_PATTERN, typed.strip()):
+        raise InputError(
+            f"{quoted(typed)} is not a name. A name starts with a letter and holds letters, "
+            "digits and single underscores."
+        )
+    limits.require_at_most(len(typed), limits.NAME_CHARACTERS, "the length of a name")
+    name = plain_name(typed.strip())
+    if not is_plain(name):
+        raise InputError(f"{quoted(typed)} is not a name.")
+    if name == "lam":
+        raise InputError(
+            "'lam' is the spectral parameter. Choose another name; 'lambda' is free to declare."
+        )
+    return sp.Symbol(name)

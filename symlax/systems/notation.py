@@ -1,0 +1,120 @@
+"""Between the user's own sympy objects and the plain symbols of a system."""
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symlax.errors import InputError
+from symlax.systems import arithmetic
+from symlax.systems.jets import conjugate, modulus, total_derivative
+from symlax.systems.messages import quoted
+from symlax.systems.model import System
+from symlax.systems.names import plain_name
+from symlax.systems.scope import Scope, explicit_dependence
+
+
+def to_user(expression: sp.Basic, system: System) -> sp.Basic:
+    objects, x, t = system.notation
+    if not objects:
+        return expression
+    swaps = dict(objects)
+    for symbol, jet in system.jets_in(expression).items():
+        own = swaps.get(jet.variable, jet.variable)
+        if symbol != jet.variable and own.has(AppliedUndef):
+            barred = isinstance(own, sp.conjugate)
+            derivative = sp.diff(own.args[0] if barred else own, *[x] * jet.x, *[t] * jet.t)
+            swaps[symbol] = sp.conjugate(derivative) if barred else derivative
+    return expression.xreplace(swaps)
+
+
+def from_user(expression: object, system: System) -> sp.Basic:
+    """Symbols that are not the system's, such as an ansatz's unknowns, are left as they are."""
+    expression = as_sympy(expression)
+    if isinstance(expression, sp.MatrixBase):
+        return expression.applyfunc(_Translator(system).plain)
+    return _Translator(system).plain(expression)
+
+
+def as_sympy(value: object) -> sp.Basic:
+    """A sympy object for a number or a sympy object. Text is refused, since sympy would run it."""
+    if isinstance(value, sp.MatrixExpr) and not isinstance(value, sp.MatrixBase):
+        return value.as_explicit()
+    if isinstance(value, sp.MatrixBase):
+        return value
+    try:
+        return sp.sympify(value, strict=True)
+    except sp.SympifyError:
+        raise InputError(f"expected a sympy expression, but found {quoted(value)}.") from None
+
+
+class _Translator:
+    def __init__(self, system: System) -> None:
+        self.system, self.scope = system, Scope(system)
+        self.known = {own: symbol for symbol, own in system.notation.objects}
+
+    def plain(self, node: sp.Basic) -> sp.Basic:
+        if node not in self.known:
+            self.known[node] = self._translate(node)
+        return self.known[node]
+
+    def _translate(self, node: sp.Basic) -> sp.Basic:
+        if node.is_Float:
+            short = repr(float(node))
+            return arithmetic.number(short if sp.Float(short) == node else str(node))
+        if node.is_Symbol:
+            return self._symbol(node)
+        if isinstance(node, AppliedUndef):
+            return self._function(node)
+        if isinstance(node, sp.Derivative):
+            return self._derivative(node)
+        if isinstance(node, sp.Equality):
+            return sp.Eq(*map(self.plain, node.args), evaluate=False)
+        if isinstance(node, sp.Abs | sp.conjugate | sp.re | sp.im):
+            value = self.plain(node.args[0])
+            if isinstance(node, sp.Abs):
+                return modulus(value, self.system)
+            barred = conjugate(value, self.system)
+            parts = {sp.re: (value + barred) / 2, sp.im: (value - barred) / (2 * sp.I)}
+            return parts.get(node.func, barred)
+        return node.func(*map(self.plain, node.args)) if node.args else node
+
+    def _symbol(self, symbol: sp.Symbol) -> sp.Expr:
+        if symbol in (self.system.notation.x, self.system.notation.t):
+            raise InputError(explicit_dependence(symbol))
+        name = plain_name(symbol.name)
+        if symbol.is_Dummy or not symbol.is_commutative or not self.scope.knows(name):
+            return symbol
+        value = self.scope.lookup(name)
+        return value if value.is_Symbol else symbol
+
+    def _function(self, function: sp.Expr) -> sp.Symbol:
+        variable = sp.Symbol(plain_name(function.func.__name__))
+        own = dict(self.system.notation.objects).get(variable, variable)
+        independent = {"x", "t"} if self.system.is_field else {"t"}
+        same = not own.has(AppliedUndef) and set(map(str, function.args)) == independent
+        if variable in self.system.variables and (same or str(own) == str(function)):
+            return variable
+        raise InputError(f"{quoted(function)} is an unknown function. Write its formula out.")
+
+    def _derivative(self, derivative: sp.Derivative) -> sp.Expr:
+        notation = self.system.notation
+        value = derivative.expr
+        counts = {"x": 0, "t": 0}
+        for variable, count in derivative.variable_count:
+            if not count.is_Integer:
+                raise InputError(f"the order of {quoted(derivative)} must be a number.")
+            roles = {notation.x: "x", notation.t: "t"} if notation.t is not None else {}
+            role = roles.get(variable) or (None if roles else str(variable))
+            if role == "t" or (role == "x" and self.system.is_field):
+                counts[role] += int(count)
+            else:
+                value = value.diff(variable, count)
+        result = total_derivative(self.plain(value), self.system, **counts)
+        if self.system.is_field:
+            return result
+        flow = {lhs.symbol: rhs for lhs, rhs in self.system.equations}
+        for _ in range(counts["t"] - 1 if flow else 0):
+            higher = {total_derivative(s, self.system, t=1): r for s, r in flow.items()}
+            flow |= {
+                s: total_derivative(r, self.system, t=1).xreplace(flow) for s, r in higher.items()
+            }
+        return result.xreplace(flow)

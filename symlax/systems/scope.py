@@ -1,0 +1,105 @@
+"""What each name in an expression means, and what to say about one that means nothing."""
+
+import re
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symlax.errors import InputError
+from symlax.systems import limits
+from symlax.systems.arithmetic import FUNCTIONS
+from symlax.systems.messages import quoted, suggestion
+from symlax.systems.model import Jet, System
+from symlax.systems.names import derivative_counts
+from symlax.systems.pair import lam
+
+BUILT_IN = {"lam": lam, "lambda": lam, "I": sp.I, "i": sp.I, "pi": sp.pi}
+
+
+def explicit_dependence(name: object) -> str:
+    return (
+        f"this depends on {name} explicitly, and symlax handles only equations that do not. "
+        f"You can make it a variable of its own under another name."
+    )
+
+
+class Scope:
+    """A declared name wins over a derivative of the same spelling, and over a built-in."""
+
+    def __init__(self, system: System, extra_symbols: Iterable[sp.Symbol | str] = ()) -> None:
+        extras = [sp.Symbol(s) if isinstance(s, str) else s for s in extra_symbols]
+        self.system = system
+        self.names = {symbol.name: symbol for symbol in (*extras, *system.declared)}
+
+    def lookup(self, name: str) -> sp.Expr:
+        value = self._find(name)
+        if value is None:
+            raise InputError(self._undeclared(name))
+        return value
+
+    def knows(self, name: str) -> bool:
+        return self._find(name) is not None
+
+    def _find(self, name: str) -> sp.Expr | None:
+        if name in self.names:
+            return self.names[name]
+        jet = self._jet(name)
+        if jet is None:
+            return BUILT_IN.get(name)
+        if jet.symbol.name in self.names:
+            raise InputError(f"'{name}' is a derivative that clashes with '{jet.symbol}'.")
+        return jet.symbol
+
+    def _jet(self, name: str) -> Jet | None:
+        """Read `u_tx`, and `u_x_t` too."""
+        stem, subscript = name, ""
+        while "_" in stem:
+            stem, _, last = stem.rpartition("_")
+            subscript = last + subscript
+            counts = derivative_counts(subscript)
+            if counts is None or (counts[0] and not self.system.is_field):
+                return None
+            if self.names.get(stem) in self.system.variables:
+                return Jet(self.names[stem], *counts)
+        return None
+
+    def bad_derivative(self, subscript: str) -> str:
+        others = sorted(set(re.findall("[a-z]", subscript)) - {"x", "t"})
+        if not self.system.is_field and "x" in subscript:
+            return "only fields have x-derivatives. Declare them under 'fields'."
+        if others and self.system.is_field:
+            return (
+                f"'{others[0]}' would be a third independent variable. "
+                "symlax handles fields of x and t only."
+            )
+        return f"{quoted(subscript)} names no derivative. Write it like u_t or u_xxt."
+
+    def unknown_function(self, name: str) -> str:
+        hint = suggestion(name, FUNCTIONS) if len(name) > 2 else ""
+        hint = hint or f" Write its formula out, or write a product as {name[:60]}*(...)."
+        return f"{quoted(name)} is an unknown function.{hint}"
+
+    def _undeclared(self, name: str) -> str:
+        if name == "t" or (name == "x" and self.system.is_field):
+            return explicit_dependence(name)
+        limits.require_at_most(len(name), 2 * limits.NAME_CHARACTERS, "the length of a name")
+        stem, _, subscript = name.rpartition("_")
+        variables = {variable.name for variable in self.system.variables}
+        if stem in variables and re.fullmatch("[xtyz]+", subscript):
+            return f"in '{name}', {self.bad_derivative(subscript)}"
+        for variable in sorted(variables):
+            if name.startswith(variable) and self._jet(f"{variable}_{name[len(variable) :]}"):
+                return f"'{name}' is not declared. Did you mean {variable}_{name[len(variable) :]}?"
+        if factors := self._factors(name):
+            return f"'{name}' is not declared. Did you mean {'*'.join(factors)}?"
+        hint = suggestion(name, [*self.names, "lam"])
+        return f"'{name}' is not declared.{hint or ' List a constant under symbols or parameters.'}"
+
+    def _factors(self, name: str) -> list[str]:
+        """Known names that spell `name` when they run together, as in `uu_x`."""
+        splits: dict[int, list[str]] = {0: []}
+        for end in range(1, len(name) + 1):
+            start = next((s for s in sorted(splits) if self.knows(name[s:end])), None)
+            if start is not None:
+                splits[end] = [*splits[start], name[start:end]]
+        return splits.get(len(name), [])

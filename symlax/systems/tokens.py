@@ -1,0 +1,174 @@
+"""The grammar of expressions, and the step that turns typed shorthand into its tokens."""
+
+import re
+from collections.abc import Container, Iterator
+from functools import cache
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from symlax.errors import InputError, LimitError
+from symlax.systems import limits
+from symlax.systems.arithmetic import FUNCTIONS
+from symlax.systems.messages import caret, quoted
+from symlax.systems.names import GREEK, NAME_PATTERN, plain_name
+
+_GRAMMAR = rf"""
+    equation: sum (EQUALS sum)?
+    ?sum: product (SIGN product)*
+    ?product: signed (TIMES signed | OVER signed | power)*
+    ?signed: SIGN signed | power
+    ?power: atom (POWER signed | SUPERSCRIPT)?
+    ?atom: NUMBER | NAME | APPLIED | group | call
+    group: OPEN sum CLOSE SUBSCRIPT?
+    call: FUNCTION (POWER NUMBER | SUPERSCRIPT)? OPEN sum (COMMA sum)* CLOSE SUBSCRIPT?
+
+    NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−]?[0-9]+)?|[½⅓⅔¼¾⅙⅛]/
+    NAME: /{NAME_PATTERN}/
+    SUBSCRIPT: /_[a-z0-9]+|_\{{[a-z0-9, ]+\}}|[ₓₜ]+/
+    SUPERSCRIPT: /[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+/
+    POWER.2: /\*\*|\^/
+    SIGN: /[-+−–‐‑]/
+    TIMES: /[*·⋅×∗]/
+    OVER: /[\/÷∕]/
+    OPEN: /[(\[{{|]/
+    CLOSE: /[)\]}}]/
+    EQUALS: /==?/
+    COMMA: ","
+    FUNCTION: "√"
+    %declare APPLIED
+    %ignore /[\s\ufeff\u200b]+/
+"""
+MODULUS = ("abs", "Abs")
+CONJUGATE = ("conjugate", "conj")
+DERIVATIVE = ("diff", "Derivative")
+FUNCTION_NAMES = {*FUNCTIONS, *MODULUS, *CONJUGATE, *DERIVATIVE}
+
+_CLOSER = {"(": ")", "[": "]", "{": "}", "|": "|"}
+_GREEK_PIECES = re.compile(
+    rf"[{''.join(GREEK)}][0-9₀-₉]*(?:_.*|[ₓₜ'′″\u0307\u0308]+)?|[^{''.join(GREEK)}_]+(?:_.*)?"
+)
+_LEIBNIZ = (["/", "dt"], ["/", "dx"])
+_ENDS_OPERAND = ("NUMBER", "NAME", "APPLIED", "CLOSE", "SUPERSCRIPT", "SUBSCRIPT")
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, start="equation", parser="lalr", lexer="basic", maybe_placeholders=False)
+
+
+def error_at(text: str, token: Token, message: str, kind: type = InputError) -> InputError:
+    start = token.start_pos or 0
+    return kind(f"{message}\n{caret(text, start, token.end_pos or start)}")
+
+
+def parse_tree(text: str, declared: Container[str]) -> Tree:
+    parser = _parser().parse_interactive()
+    try:
+        for token in tokens(text, declared):
+            parser.feed_token(token)
+        return parser.feed_token(Token("$END", "", len(text), end_pos=len(text)))
+    except UnexpectedToken as error:
+        raise error_at(text, error.token, _unexpected(error.token, text)) from None
+
+
+def tokens(text: str, declared: Container[str] = ()) -> list[Token]:
+    """The tokens of a text, with `|q|`, `sin u`, `dx/dt`, `u(x, t)` and `λu` written out."""
+    limits.require_at_most(len(text), limits.EXPRESSION_CHARACTERS, "the length of an expression")
+    try:
+        typed = list(_parser().lex(text))
+    except UnexpectedCharacters as error:
+        at = error.pos_in_stream or 0
+        hint = " Write a derivative as u_x or u_t." if text[at] == "∂" else ""
+        message = f"{text[at]!r} has no meaning in an expression.{hint}"
+        raise InputError(f"{message}\n{caret(text, at, at + 1)}") from None
+    return list(_pair_brackets(text, _bracket_arguments(text, list(_names(typed, declared)))))
+
+
+def _unexpected(token: Token, text: str) -> str:
+    if token.type == "$END":
+        return "the expression ends too early." if text.strip() else "the expression is empty."
+    if token.type == "COMMA":
+        return "unexpected comma. Write decimals with a point, and one expression at a time."
+    if token.type == "SUBSCRIPT":
+        return "a subscript must follow a name or a closing bracket, with no space."
+    return f"unexpected {quoted(token)}."
+
+
+def _like(token: Token, kind: str, value: str) -> Token:
+    return Token.new_borrow_pos(kind, value, token)
+
+
+def _names(typed: list[Token], declared: Container[str]) -> Iterator[Token]:
+    """Respell each name, and tell functions from the rest."""
+    skip = 0
+    for index, token in enumerate(typed):
+        if skip:
+            skip -= 1
+            continue
+        if token.type != "NAME":
+            yield _like(token, "FUNCTION", "sqrt") if token == "√" else token
+            continue
+        name, following = plain_name(token), typed[index + 1 : index + 6]
+        ahead = "".join(following)
+        known = name in declared or name.partition("_")[0] in declared
+        if name in FUNCTION_NAMES and (not known or ahead.startswith("(")):
+            yield _like(token, "FUNCTION", name)
+        elif not known and re.fullmatch("d.+", name) and following[:2] in _LEIBNIZ:
+            yield _like(token, "NAME", f"{name[1:]}_{following[1][1]}")
+            skip = 2
+        elif arguments := _own_arguments(ahead, declared):
+            yield _like(token, "APPLIED", name)
+            skip = arguments
+        elif known:
+            yield _like(token, "NAME", name)
+        else:
+            yield from (_like(token, "NAME", plain_name(p)) for p in _GREEK_PIECES.findall(token))
+
+
+def _own_arguments(ahead: str, declared: Container[str]) -> int:
+    """The number of tokens in a leading `(x, t)` or `(t)`, which say nothing new."""
+    if "t" in declared:
+        return 0
+    return 5 if ahead in ("(x,t)", "(t,x)") else 3 if ahead.startswith("(t)") else 0
+
+
+def _bracket_arguments(text: str, typed: list[Token]) -> Iterator[Token]:
+    """Read `sin u` as `sin(u)`, where nothing that follows could belong to the argument."""
+    kinds = [token.type for token in typed] + ["END"] * 5
+    bare = set()
+    for index, token in enumerate(typed):
+        if token.type == "FUNCTION":
+            at = index + 1 + {"POWER": 2, "SUPERSCRIPT": 1}.get(kinds[index + 1], 0)
+            ends = kinds[at + 1] in ("END", "SIGN", "CLOSE", "EQUALS", "FUNCTION", "COMMA")
+            if kinds[at] in ("NAME", "NUMBER", "APPLIED") and ends:
+                bare.add(at)
+            elif kinds[at] != "OPEN" or typed[at] == "|":
+                message = f"put the argument of {token} in brackets: {token}(...)."
+                raise error_at(text, token, message)
+        if index in bare:
+            yield from (_like(token, "OPEN", "("), token, _like(token, "CLOSE", ")"))
+        else:
+            yield token
+
+
+def _pair_brackets(text: str, typed: Iterator[Token]) -> Iterator[Token]:
+    """Check that brackets match, and read a pair of bars as `abs(...)`."""
+    opened: list[Token] = []
+    previous = ""
+    for token in typed:
+        if token == "|":
+            closes = bool(opened) and opened[-1] == "|" and previous in _ENDS_OPERAND
+            if not closes:
+                yield _like(token, "FUNCTION", "abs")
+            token = _like(token, "CLOSE" if closes else "OPEN", "|")
+        if token.type == "OPEN":
+            opened.append(token)
+            if len(opened) > limits.NESTING:
+                message = f"the nesting of brackets is past the limit of {limits.NESTING}."
+                raise error_at(text, token, message, LimitError)
+        elif token.type == "CLOSE" and (not opened or _CLOSER[opened.pop()] != token):
+            raise error_at(text, token, "this bracket closes nothing of its kind.")
+        previous = token.type
+        yield token
+    if opened:
+        raise error_at(text, opened[-1], "this bracket is never closed.")
