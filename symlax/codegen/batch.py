@@ -25,7 +25,9 @@ def over_points(formulas: Callable[[Any, Values], Values], inputs: int) -> Any:
             parts = 2 if isinstance(points.dtype, types.Complex) else 1
 
             def one_point(i: Any, _: Values) -> Values:
-                x: Values = [m.load(source, i * (parts * inputs) + j) for j in range(parts * inputs)]
+                x: Values = [
+                    m.load(source, i * (parts * inputs) + j) for j in range(parts * inputs)
+                ]
                 if parts == 1:
                     values = formulas(m, x)
                 else:

@@ -235,7 +235,9 @@ class LaneMachine:
         def sum_rows(first: Any, count: int) -> Values:
             def add_column(column: Any, sums: Values) -> Values:
                 value, corner = layer.at(column), start + first * layer.length + column
-                return [s + self.weight(corner + r * layer.length) * value for r, s in enumerate(sums)]
+                return [
+                    s + self.weight(corner + r * layer.length) * value for r, s in enumerate(sums)
+                ]
 
             for r, total in enumerate(self.repeat(layer.length, add_column, [0.0] * count)):
                 put(first + r, total)

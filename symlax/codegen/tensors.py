@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symlax.codegen.machine import Layer, Value, Values
-from symlax.errors import MissingExtraError
+from symlax.runner import import_extra
 
-try:
+if TYPE_CHECKING:
     import torch
-except ImportError as error:
-    raise MissingExtraError("The torch back end", "torch") from error
+else:
+    torch = import_extra("torch", "The torch back end")
 
 
 class TensorMachine:

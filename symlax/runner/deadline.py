@@ -1,0 +1,88 @@
+"""When to stop: at the time limit, or at Ctrl-C."""
+
+from __future__ import annotations
+
+import _thread
+import math
+import signal
+import threading
+import time
+from typing import Any, ClassVar
+
+from symlax.errors import InputError
+
+# How long code that never looks at `expired` may run on after Ctrl-C.
+_GRACE_SECONDS = 0.7
+
+
+class Deadline:
+    """A time limit in seconds (None for no limit), and a catcher of Ctrl-C.
+
+        with Deadline(60) as deadline:
+            while not deadline.expired:
+                best = improve(best)
+        return Result(best, interrupted=deadline.interrupted)
+
+    Ctrl-C makes `expired` true. If nothing reads it soon, as during a compilation, or at a second
+    Ctrl-C, the outermost `with` block is left at once. So build the result after the block, from
+    variables that were set before it. A deadline inside another expires when that one does.
+    """
+
+    _current: ClassVar[Deadline | None] = None
+
+    def __init__(self, seconds: float | None = None) -> None:
+        if seconds is not None and not seconds > 0:
+            raise InputError(f"The time limit must be a positive number of seconds, not {seconds}.")
+        self._start = time.monotonic()
+        self._end = self._start + (math.inf if seconds is None else seconds)
+        self._interrupted = False
+        self._outer: Deadline | None = None
+        self._alarm: threading.Timer | None = None
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._start
+
+    @property
+    def remaining(self) -> float:
+        return 0.0 if self.interrupted else max(0.0, self._end - time.monotonic())
+
+    @property
+    def interrupted(self) -> bool:
+        return self._interrupted or (self._outer is not None and self._outer.interrupted)
+
+    @property
+    def expired(self) -> bool:
+        if self._alarm:
+            self._alarm.cancel()
+        return (self._outer is not None and self._outer.expired) or self.remaining == 0
+
+    def _on_interrupt(self, *_: Any) -> None:
+        if self._interrupted:
+            raise KeyboardInterrupt
+        self._interrupted = True
+        self._alarm = threading.Timer(_GRACE_SECONDS, _thread.interrupt_main)
+        self._alarm.start()
+
+    def __enter__(self) -> Deadline:
+        # Python delivers signals to the main thread only.
+        self._is_in_main_thread = threading.current_thread() is threading.main_thread()
+        self._catches = False
+        if self._is_in_main_thread:
+            self._outer, Deadline._current = Deadline._current, self
+            self._catches = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        if self._outer:
+            self._end = min(self._end, self._outer._end)
+        if self._catches:
+            signal.signal(signal.SIGINT, self._on_interrupt)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: Any) -> bool:
+        if self._alarm:
+            self._alarm.cancel()
+        if self._catches:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        if self._is_in_main_thread:
+            Deadline._current = self._outer
+        self._interrupted |= kind is KeyboardInterrupt
+        return kind is KeyboardInterrupt and self._outer is None

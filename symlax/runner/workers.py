@@ -1,0 +1,129 @@
+"""Tasks on this computer's cores or on a dask cluster, through joblib's back ends.
+
+`joblib.Parallel` looks for results every 10 ms, cannot be woken by a time limit, and rebuilds its
+pool when a caller stops early. So `Workers.map` hands tasks to the same back ends itself.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
+
+from symlax.errors import InputError
+from symlax.runner.deadline import Deadline
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+MAX_JOBS = 1024
+_WAKE_SECONDS = 0.05
+# For each worker: the outcomes that may wait for their turn behind a slow task.
+_BACKLOG = 16
+
+
+class Workers:
+    """A context in which `map` spreads tasks.
+
+    `jobs` is a number of threads (None for all cores); with 1, tasks run in the caller's thread.
+    Threads suit kernels that release the GIL. `scheduler` is the address of a dask scheduler, or a
+    dask client, and sends the tasks there instead. `count` is how many tasks run at once.
+    """
+
+    def __init__(
+        self, jobs: int | None = None, scheduler: Any = None, deadline: Deadline | None = None
+    ) -> None:
+        if jobs not in (None, -1) and jobs not in range(1, MAX_JOBS + 1):
+            raise InputError(f"jobs must be a whole number from 1 to {MAX_JOBS}, not {jobs!r}.")
+        self.count = int(jobs or -1)
+        self.deadline = deadline or Deadline()
+        self._scheduler = scheduler
+        self._cleanup = ExitStack()
+        self._submit: Callable[[Callable[[], Any]], Future] | None = None
+        self._unpack: Callable[[Future], Any] = Future.result
+        self._in_flight_each = 2
+        self._modules_seen = 0
+
+    def __enter__(self) -> Workers:
+        if self._scheduler is not None:
+            from symlax.runner.cluster import Cluster
+
+            cluster = self._cleanup.enter_context(Cluster(self._scheduler))
+            self.count, self._submit, self._unpack = cluster.count, cluster.submit, cluster.unpack
+            # More in flight hides the network's delay.
+            self._in_flight_each = 4
+        elif self.count != 1:
+            from joblib.parallel import ThreadingBackend
+
+            backend = ThreadingBackend()
+            self.count = backend.effective_n_jobs(self.count)
+            if self.count > 1:
+                backend.configure(self.count)
+                self._cleanup.callback(backend.terminate)
+                self._submit = partial(_submit_to_thread, backend)
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self._cleanup.close()
+
+    def map(self, function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
+        """`function(task)` for each task, in the tasks' order, until the deadline expires.
+
+        Tasks are drawn a few ahead of need, in the caller's thread, so they may be endless. Leaving
+        the loop early drops those that have not begun. For a cluster, all of it must pickle.
+        """
+        self._limit_blas()
+        if self._submit is None:
+            for task in tasks:
+                if self.deadline.expired:
+                    return
+                yield function(task)
+            return
+        futures = (self._submit(partial(function, task)) for task in tasks)
+        queue: deque[Future] = deque()
+        try:
+            while not self.deadline.expired:
+                unfinished = [future for future in queue if not future.done()]
+                room = min(
+                    self._in_flight_each * self.count - len(unfinished),
+                    _BACKLOG * self.count - len(queue),
+                )
+                fresh = list(islice(futures, room))
+                queue.extend(fresh)
+                if not queue:
+                    return
+                if queue[0].done():
+                    yield self._unpack(queue.popleft())
+                else:
+                    wait(unfinished + fresh, _WAKE_SECONDS, FIRST_COMPLETED)
+        finally:
+            if self._scheduler is None:
+                for future in queue:
+                    future.cancel()
+
+    def _limit_blas(self) -> None:
+        """One BLAS thread a task. An import may have loaded another BLAS since the last look."""
+        if len(sys.modules) != self._modules_seen:
+            from threadpoolctl import threadpool_limits
+
+            self._cleanup.enter_context(threadpool_limits(1, user_api="blas"))
+            self._modules_seen = len(sys.modules)
+
+
+def _submit_to_thread(backend: Any, call: Callable[[], Any]) -> Future:
+    future: Future = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(call())
+            except BaseException as error:
+                future.set_exception(error)
+
+    backend.submit(run)
+    return future
