@@ -105,11 +105,15 @@ class System:
         return from_user(expression, self)
 
     def __repr__(self) -> str:
-        from symlax.printing import pretty
+        from symlax.printing import as_text, system_blocks
 
-        return pretty(self)
+        return as_text([self.name or f"A system of kind '{self.kind}'", *system_blocks(self)])
+
+    def latex(self) -> str:
+        """The equations, for math mode."""
+        from symlax.printing import as_math, system_blocks
+
+        return as_math(system_blocks(self))
 
     def _repr_latex_(self) -> str:
-        from symlax.printing import latex
-
-        return f"$\\displaystyle {latex(self)}$"
+        return f"$\\displaystyle {self.latex()}$"

@@ -1,5 +1,7 @@
 """Between the user's own sympy objects and the plain symbols of a system."""
 
+from typing import Any
+
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
@@ -24,6 +26,18 @@ def to_user(expression: sp.Basic, system: System) -> sp.Basic:
             derivative = sp.diff(own.args[0] if barred else own, *[x] * jet.x, *[t] * jet.t)
             swaps[symbol] = sp.conjugate(derivative) if barred else derivative
     return expression.xreplace(swaps)
+
+
+def subscripted(expression: Any) -> Any:
+    """For printing: u(x, t) becomes the symbol u, and its derivatives u_x, u_xt."""
+    if not (isinstance(expression, sp.Basic | sp.MatrixBase) and expression.has(AppliedUndef)):
+        return expression
+    names = {call: call.func.__name__ for call in expression.atoms(AppliedUndef)}
+    for derivative in expression.atoms(sp.Derivative):
+        if derivative.expr in names:
+            letters = sorted(map(str, derivative.variables), key=lambda letter: letter == "t")
+            names[derivative] = f"{names[derivative.expr]}_{''.join(letters)}"
+    return expression.xreplace({key: sp.Symbol(name) for key, name in names.items()})
 
 
 def from_user(expression: object, system: System) -> sp.Basic:

@@ -239,7 +239,9 @@ def pair_parts_from_dict(data: object, system: System) -> PairParts:
 
     def matrix(key: str) -> sp.ImmutableMatrix | None:
         with located(key):
-            return matrix_from_rows(table[key], system, extra).xreplace(flow) if key in table else None
+            return (
+                matrix_from_rows(table[key], system, extra).xreplace(flow) if key in table else None
+            )
 
     first, second = map(matrix, names)
     if first is not None and second is not None and first.shape != second.shape:

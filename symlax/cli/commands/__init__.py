@@ -1,0 +1,1 @@
+"""One module for each command. Heavy imports go inside `command`, to keep `--help` fast."""

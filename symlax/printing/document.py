@@ -1,0 +1,156 @@
+"""A short document as a list of blocks, so that each result says once what it shows."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from symlax.printing.escapes import escape_latex, escape_markdown
+from symlax.printing.terminal import WIDTH, labelled, pretty
+from symlax.printing.tex import latex, latex_name
+from symlax.systems.messages import printable
+from symlax.systems.model import System
+from symlax.systems.pair import Pair
+from symlax.systems.tables import pair_names
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Formula(NamedTuple):
+    """`label = value`. The label is a name such as "A_x", an expression, or "" for none."""
+
+    label: str | sp.Expr
+    value: Any
+
+
+class Table(NamedTuple):
+    """A cell is text, a number, a sympy expression or None."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+Block = str | Heading | Formula | Table  # a string is a paragraph
+
+
+def system_blocks(system: System) -> list[Block]:
+    """The equations, or the Hamiltonian and brackets, then constraints and parameters."""
+    blocks: list[Block] = []
+    if system.hamiltonian is not None:
+        blocks.append(Formula("H", system.hamiltonian))
+    if system.kind != "hamiltonian":
+        blocks += [Formula(lhs.symbol, rhs) for lhs, rhs in system.equations]
+    for constraint in system.constraints:
+        constant, rest = constraint.as_coeff_Add()
+        blocks.append(Formula(rest, -constant))
+    return blocks + [Formula(*item) for item in system.parameters.items()]
+
+
+def pair_blocks(pair: Pair, system: System) -> list[Block]:
+    matrices = map(Formula, pair_names(system), (pair.first, pair.second))
+    return [*matrices, *(Formula(relation, 0) for relation in pair.curve)]
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    parts = []
+    for block in _grouped(blocks):
+        if isinstance(block, list):
+            lines = [labelled(_label(formula, pretty), formula.value) for formula in block]
+            gap = "\n\n" if any("\n" in line for line in lines) else "\n"
+            parts.append(textwrap.indent(gap.join(lines), "  "))
+        elif isinstance(block, Table):
+            cells = _cells(block, printable, pretty)
+            widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+            cells.insert(1, ["─" * width for width in widths])
+            rows = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+            parts.append(textwrap.indent("\n".join(rows), "  "))
+        else:
+            text = block.text if isinstance(block, Heading) else block
+            parts.append(
+                textwrap.fill(
+                    printable(text), WIDTH, break_long_words=False, break_on_hyphens=False
+                )
+            )
+    return "\n\n".join(parts)
+
+
+def as_latex(blocks: Iterable[Block]) -> str:
+    """A fragment to paste into a document that loads amsmath."""
+    parts = []
+    for block in _grouped(blocks):
+        if isinstance(block, list):
+            parts.append(f"\\begin{{align*}}\n{_aligned(block)}\n\\end{{align*}}")
+        elif isinstance(block, Table):
+            header, *rows = (" & ".join(row) + r" \\" for row in _cells(block, escape_latex, _math))
+            opening = rf"\begin{{tabular}}{{{'l' * len(block.header)}}}"
+            parts.append("\n".join([opening, header, r"\hline", *rows, r"\end{tabular}"]))
+        elif isinstance(block, Heading):
+            parts.append(rf"\noindent\textbf{{{escape_latex(block.text)}}}")
+        else:
+            parts.append(escape_latex(block))
+    return "\n\n".join(parts)
+
+
+def as_markdown(blocks: Iterable[Block]) -> str:
+    parts = []
+    for block in _grouped(blocks):
+        if isinstance(block, list):
+            parts.append(f"$$\\begin{{aligned}}\n{_aligned(block)}\n\\end{{aligned}}$$")
+        elif isinstance(block, Table):
+            cells = _cells(block, escape_markdown, lambda e: _math(e).replace("|", r"\vert "))
+            cells.insert(1, [":--"] * len(block.header))
+            parts.append("\n".join(f"| {' | '.join(row)} |" for row in cells))
+        elif isinstance(block, Heading):
+            parts.append(f"**{escape_markdown(block.text)}**")
+        else:
+            parts.append(escape_markdown(block))
+    return "\n\n".join(parts)
+
+
+def as_math(blocks: Iterable[Block]) -> str:
+    """The headings and formulas alone, as one expression for math mode."""
+    lines = [
+        _aligned([block]) if isinstance(block, Formula) else rf"&\textbf{{{escape_latex(*block)}}}"
+        for block in blocks
+        if isinstance(block, Formula | Heading)
+    ]
+    return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+
+def _grouped(blocks: Iterable[Block]) -> Iterable[str | Heading | Table | list[Formula]]:
+    """Formulas that follow each other are set together."""
+    for are_formulas, group in groupby(blocks, lambda block: isinstance(block, Formula)):
+        run: list[Any] = list(group)
+        yield from [run] if are_formulas else run
+
+
+def _label(formula: Formula, show: Any) -> str:
+    if not isinstance(formula.label, str):
+        return show(formula.label)
+    return latex_name(formula.label) if show is latex else printable(formula.label)
+
+
+def _aligned(formulas: list[Formula]) -> str:
+    return " \\\\\n".join(
+        f"{_label(f, latex)} &= {latex(f.value)}" if f.label != "" else f"&{latex(f.value)}"
+        for f in formulas
+    )
+
+
+def _math(expression: sp.Basic) -> str:
+    return f"${latex(expression)}$"
+
+
+def _cells(table: Table, text: Any, formula: Any) -> list[list[str]]:
+    def cell(value: Any) -> str:
+        if isinstance(value, sp.Basic | sp.MatrixBase):
+            return formula(value).replace("\n", " ")
+        return text(
+            "–" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+        )
+
+    return [list(map(cell, row)) for row in (table.header, *table.rows)]

@@ -1,0 +1,65 @@
+"""Expressions as LaTeX, with λ and with derivatives as subscripts."""
+
+import re
+from typing import Any
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+
+from symlax.printing.escapes import LETTERS, escape_latex
+from symlax.systems.names import is_plain, plain_name
+from symlax.systems.notation import subscripted
+
+_STEM = re.compile(r"([A-Za-z]+?)([0-9]*)(bar|ddot|dot)?")
+
+
+def latex(expression: Any) -> str:
+    """An expression or matrix for math mode, without delimiters. It needs amsmath only."""
+    return _Printer().doprint(subscripted(expression))
+
+
+def latex_name(typed: str) -> str:
+    """`S1_xx` is S_{1,xx}, `qbar` has a bar, and a name that is not plain is set as text."""
+    if typed == "lam":
+        return r"\lambda"
+    if typed == "lambda":  # a declared name, which must not look like the spectral parameter
+        return r"\tilde{\lambda}"
+    name = plain_name(typed)
+    if not is_plain(name):
+        return rf"\text{{{escape_latex(typed)}}}"
+    stem, *subscripts = name.split("_")
+    match = None if stem in LETTERS else _STEM.fullmatch(stem)
+    letters, index, accent = match.groups("") if match else (stem, "", "")
+    if re.fullmatch("p[xyzr]", letters) and not index:
+        letters, index = letters
+    head = _word(letters) if letters in LETTERS or len(letters) == 1 else rf"\mathit{{{letters}}}"
+    head = rf"\{accent}{{{head}}}" if accent else head
+    below = ",".join(_word(part) for part in (index, *subscripts) if part)
+    return f"{head}_{{{below}}}" if below else head
+
+
+def _word(word: str) -> str:
+    return r"\lambda" if word == "lam" else LETTERS.get(word, word)
+
+
+class _Printer(LatexPrinter):
+    def doprint(self, expression: Any) -> str:
+        names = {s.name for s in getattr(expression, "free_symbols", ())}
+        if "i" in names:
+            self._settings["imaginary_unit_latex"] = r"\mathrm{i}"
+        self.euler = r"\mathrm{e}" if "e" in names else "e"
+        return super().doprint(expression)
+
+    def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
+        return latex_name(symbol.name)
+
+    _print_Dummy = _print_MatrixSymbol = _print_Symbol
+
+    def _print_ExpBase(self, call: sp.Expr, exp: str | None = None) -> str:
+        return self._do_exponent(f"{self.euler}^{{{self._print(call.args[0])}}}", exp)
+
+    def _print_MatrixBase(self, matrix: sp.MatrixBase) -> str:
+        rows = r" \\ ".join(" & ".join(map(self._print, row)) for row in matrix.tolist())
+        if matrix.cols > 10:  # the most that amsmath's matrices take
+            return rf"\left(\begin{{array}}{{{'c' * matrix.cols}}}{rows}\end{{array}}\right)"
+        return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"

@@ -1,0 +1,84 @@
+"""What every result can do: print, render, export LaTeX, and save as versioned JSON."""
+
+import json
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from symlax.errors import InputError
+from symlax.printing import Block, as_latex, as_markdown, as_math, as_text
+from symlax.runner.files import write_atomically
+
+KINDS: dict[str, type["Result"]] = {}
+
+
+class Result(ABC):
+    """A subclass lives in `symlax/results/<kind>.py`, where `symlax.load` looks for it.
+
+    It is a `@dataclass(frozen=True, repr=False)` that sets `kind` and gives `blocks`, `to_data`
+    and `from_data`. A module with several kinds names them `<module>.<more>`.
+    """
+
+    kind: ClassVar[str]
+    version: ClassVar[int] = 1
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            KINDS[cls.kind] = cls
+
+    @abstractmethod
+    def blocks(self) -> list[Block]:
+        """What it shows, in a terminal, in Jupyter and in LaTeX alike."""
+
+    @abstractmethod
+    def to_data(self) -> dict[str, Any]:
+        """Its JSON keys, but for `format`. Arrays become lists; NaN and infinity become null."""
+
+    @classmethod
+    @abstractmethod
+    def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
+        """The inverse of `to_data`. Anyone may have edited the data: prove every claim again."""
+
+    @property
+    def succeeded(self) -> bool:
+        """False makes the command line exit with status 1."""
+        return True
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": f"symlax.{self.kind}/{self.version}", **_plain(self.to_data())}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write JSON that `symlax.load` reads. An error leaves an older file as it was."""
+        try:
+            write_atomically(Path(path), f"{self.to_json()}\n".encode())
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}.") from None
+
+    def latex(self) -> str:
+        """A fragment to paste into a document that loads amsmath."""
+        return as_latex(self.blocks())
+
+    def __repr__(self) -> str:
+        return as_text(self.blocks())
+
+    def _repr_markdown_(self) -> str:
+        return as_markdown(self.blocks())
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {as_math(self.blocks())}$"
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "dtype"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
