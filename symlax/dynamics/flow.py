@@ -1,0 +1,78 @@
+"""The one form in which the chaos tools take a vector field, from a formula or from a network."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+Structure = Literal["ode", "poisson", "canonical", "separable", "newtonian"]
+
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    """dx/dt = rates(x; c), as source code for a `symlax.codegen.machine.Machine`.
+
+    `source` defines functions `f(m, x, c)` of the machine, the list of variables and the list of
+    parameters. Each returns a list of values. The tangent map is derived from them.
+
+    structure    functions
+    ode          rates
+    poisson      rates, energy (a list of one)
+    canonical    rates, energy; the variables are the coordinates, then the momenta
+    separable    velocities, forces, energy, where H = T(p) + V(q)
+    newtonian    the same, with T of degree 2
+
+    Any of them may add `constraints`, which vanish along orbits.
+    """
+
+    source: str = field(repr=False)
+    variables: tuple[str, ...]
+    structure: Structure
+    #: The default of each parameter, or None if the user must give one.
+    parameters: Mapping[str, float | None] = field(default_factory=dict)
+    #: The numbers that `m.weight`, `m.weights` and `m.matmul` read.
+    weights: np.ndarray = field(default_factory=lambda: np.zeros(0), repr=False)
+    #: The modules that `source` imports, so that the cache notices an edit to one.
+    uses: tuple[str, ...] = ()
+    #: Where the flow can be trusted, by name. An orbit that leaves a variable's range has
+    #: escaped, and a run outside a parameter's range is marked.
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    #: The period of each variable that is an angle.
+    periods: Mapping[str, float] = field(default_factory=dict)
+    constraint_count: int = 0
+    name: str = ""
+
+    @property
+    def dimension(self) -> int:
+        return len(self.variables)
+
+    @property
+    def has_energy(self) -> bool:
+        return self.structure != "ode"
+
+    @property
+    def is_canonical(self) -> bool:
+        return self.structure not in ("ode", "poisson")
+
+    @property
+    def cost(self) -> int:
+        """Roughly the operations in one evaluation of the rates."""
+        return 4 * self.dimension + len(self.source) // 40 + 4 * self.weights.size
+
+    @property
+    def box(self) -> np.ndarray:
+        """The lowest and the highest trusted value of each variable, in two rows."""
+        return np.array([self.ranges.get(name, (-np.inf, np.inf)) for name in self.variables]).T
+
+    @property
+    def period_of_each(self) -> np.ndarray:
+        return np.array([self.periods.get(name, np.inf) for name in self.variables])
+
+    def identity(self) -> list[Any]:
+        """What tells it from other flows, for a checkpoint."""
+        weights = hashlib.sha256(self.weights.tobytes()).hexdigest()
+        return [self.source, self.variables, self.structure, weights, dict(self.ranges)]
