@@ -7,9 +7,10 @@ from dataclasses import replace
 import sympy as sp
 
 from symlax.errors import InputError
-from symlax.systems.jets import bar, conjugate
+from symlax.systems.expansion import Expansion
+from symlax.systems.jets import bar, conjugate, dotted, gradient, total_derivative
 from symlax.systems.model import Equation, Jet, Kind, System
-from symlax.systems.solve import Sides, solve_equations, time_derivatives
+from symlax.systems.solve import Sides, solve_equations, tidy, time_derivatives
 
 
 def declarations(
@@ -39,10 +40,11 @@ def declarations(
 def with_conjugates(system: System) -> System:
     """The declarations with a qbar for each q, for reading equations that may be complex."""
     taken = {*system.declared, *map(bar, system.variables)}
+    declared = set(system.declared)
     barred = [
         bar(v)
         for v in system.variables
-        if bar(v) not in system.declared and not (v.name.endswith("bar") and _unbar(v) in taken)
+        if bar(v) not in declared and not (v.name.endswith("bar") and _unbar(v) in taken)
     ]
     return replace(system, variables=(*system.variables, *barred))
 
@@ -67,13 +69,12 @@ def from_hamiltonian(
     variables = system.variables
     brackets = canonical_brackets(len(variables) // 2) if brackets is None else brackets
     entries = brackets.todok()
-    for what, expression in [("the Hamiltonian", hamiltonian), ("a bracket", brackets)]:
-        _refuse_time_derivatives(what, expression, system)
-    terms = [(term, term.free_symbols) for term in sp.Add.make_args(hamiltonian)]
-    gradient = [sp.Add(*(term.diff(v) for term, held in terms if v in held)) for v in variables]
+    _refuse_time_derivatives("the Hamiltonian", hamiltonian, system)
+    _refuse_time_derivatives("a bracket", sp.Tuple(*entries.values()), system)
+    forces = gradient(hamiltonian)
     flow = [sp.S.Zero] * len(variables)
     for (i, j), entry in entries.items():
-        flow[i] += entry * gradient[j]
+        flow[i] += entry * forces.get(variables[j], 0)
     return replace(
         system,
         equations=tuple(Equation(Jet(v, t=1), f) for v, f in zip(variables, flow, strict=True)),
@@ -93,7 +94,7 @@ def bracket_matrix(system: System, given: Iterable[tuple[sp.Expr, sp.Expr, sp.Ex
         i, j = index[a], index[b]
         if a == b and value != 0:
             raise InputError(f"brackets are antisymmetric, so {{{a}, {a}}} must be 0.")
-        if sp.expand(entries.setdefault((i, j), value) - value) != 0:
+        if tidy(entries.setdefault((i, j), value) - value) != 0:
             raise InputError(
                 f"{{{a}, {b}}} is given as both {entries[i, j]} and {value}. "
                 f"Brackets are antisymmetric: {{{b}, {a}}} = -{{{a}, {b}}}."
@@ -107,13 +108,17 @@ def from_equations(
 ) -> System:
     """An ODE or field system. The equations may hold the names of `with_conjugates(system)`."""
     scope = with_conjugates(system)
-    moving = [s for s in sides if time_derivatives(s[0] - s[1], scope)]
-    static = [left - right for left, right in sides if (left, right) not in moving]
+    moving: list[Sides] = []
+    static: list[sp.Expr] = []
+    for left, right in sides:
+        if time_derivatives(left - right, scope):
+            moving.append((left, right))
+        else:
+            static.append(left - right)
     constraints = [*constraints, *static]
-    if not system.is_field and not any(side.has(sp.I) for pair in sides for side in pair):
-        real = _as_real(sp.Tuple(*moving, *constraints), system, scope)
-        moving = [(left.xreplace(real), right.xreplace(real)) for left, right in moving]
-        constraints = [constraint.xreplace(real) for constraint in constraints]
+    for name, value in sides:
+        if len(moving) < len(system.variables) and _defines(name, value, scope):
+            return _without(name, value, system, moving, constraints)
     equations = {e.lhs.variable: e for e in solve_equations(moving, scope)} if moving else {}
     for variable in system.variables:
         if variable not in equations and bar(variable) in equations:
@@ -126,12 +131,32 @@ def from_equations(
     return replace(system, constraints=_constraints(system.constraints, system))
 
 
-def _as_real(expression: sp.Basic, system: System, scope: System) -> dict[sp.Symbol, sp.Symbol]:
-    return {
-        symbol: jet._replace(variable=_unbar(jet.variable)).symbol
-        for symbol, jet in scope.jets_in(expression).items()
-        if jet.variable not in system.variables
-    }
+def _defines(name: sp.Expr, value: sp.Expr, scope: System) -> bool:
+    """Whether `name = value` is a shorthand, as `m = u - u_xx` is in Camassa-Holm."""
+    held = {jet.variable for jet in scope.jets_in(value).values()}
+    return name in scope.variables and bool(held) and not held & {name, bar(name)}
+
+
+def _without(
+    name: sp.Symbol,
+    value: sp.Expr,
+    system: System,
+    moving: list[Sides],
+    constraints: list[sp.Expr],
+) -> System:
+    scope = with_conjugates(system)
+
+    def written_out(expression: sp.Expr) -> sp.Expr:
+        swaps = {}
+        for symbol, jet in scope.jets_in(expression).items():
+            if jet.variable in (name, bar(name)):
+                meant = value if jet.variable == name else conjugate(value, scope)
+                swaps[symbol] = total_derivative(meant, scope, jet.x, jet.t)
+        return Expansion()(expression.xreplace(swaps)) if swaps else expression
+
+    rest = replace(system, variables=tuple(v for v in system.variables if v != name))
+    sides = [(written_out(left), written_out(right)) for left, right in moving]
+    return from_equations(rest, [s for s in sides if s[0] != s[1]], map(written_out, constraints))
 
 
 def _conjugate_equation(equation: Equation, scope: System) -> Equation:
@@ -167,12 +192,7 @@ def _close_under_conjugation(
 
 
 def _is_real(expression: sp.Expr, system: System) -> bool:
-    return sp.expand(conjugate(expression, system) - expression) == 0
-
-
-def dotted(variable: sp.Symbol, order: int) -> sp.Symbol:
-    """The variable that stands for a time derivative in an ODE of higher order: xdot, xddot."""
-    return sp.Symbol(f"{variable.name}{'d' * order}ot") if order else variable
+    return Expansion()(conjugate(expression, system) - expression) == 0
 
 
 def _first_order(system: System) -> System:
@@ -187,13 +207,20 @@ def _first_order(system: System) -> System:
     for symbol, rhs in highest.items():
         _refuse_time_derivatives(f"the equation for {symbol}, once solved,", rhs, system)
     renamed |= highest
+    constraints = list(system.constraints)
+    for constraint in constraints:  # one on positions binds the velocities too; the list grows
+        jets = system.jets_in(constraint).values()
+        if jets and all(jet.t + 1 < orders[jet.variable] for jet in jets):
+            constraints.append(total_derivative(constraint, system, t=1))
     return replace(
         system,
         variables=tuple(dotted(v, n) for v, n in lower),
         equations=tuple(
             Equation(Jet(dotted(v, n), t=1), renamed[Jet(v, t=n + 1).symbol]) for v, n in lower
         ),
-        constraints=tuple(constraint.xreplace(renamed) for constraint in system.constraints),
+        constraints=tuple(
+            constraint.xreplace(renamed) for constraint in dict.fromkeys(constraints)
+        ),
     )
 
 

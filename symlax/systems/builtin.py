@@ -11,7 +11,7 @@ from typing import Any
 from symlax.errors import InputError
 from symlax.systems.messages import quoted, suggestion
 from symlax.systems.model import System
-from symlax.systems.tables import system_from_dict
+from symlax.systems.statement import system_from_dict
 
 
 class UnknownSystemError(InputError, KeyError):

@@ -11,12 +11,11 @@ from symlax.systems import limits
 from symlax.systems.messages import check_keys, located, printable
 from symlax.systems.model import System
 from symlax.systems.pair import Pair
+from symlax.systems.statement import SYSTEM_KEYS, system_from_dict
 from symlax.systems.tables import (
-    SYSTEM_KEYS,
     PairParts,
     pair_from_dict,
     pair_parts_from_dict,
-    system_from_dict,
 )
 
 # These are handed on unread, to the code that gives them their meaning.
@@ -93,8 +92,8 @@ def _toml(text: str) -> dict[str, Any]:
 
 def _check_order(data: Mapping[str, Any]) -> None:
     """In TOML a key belongs to the table above it, so a late `constraints` would be lost."""
-    for name in ("parameters", "expect"):
+    for name in ("parameters", "pair", "expect"):
         table = data.get(name)
-        for key in ("constraints", "equations", "hamiltonian", "brackets", "symbols"):
+        for key in ("constraints", "equations", "hamiltonian", "brackets", "symbols", "parameters"):
             if isinstance(table, dict) and key in table:
                 raise InputError(f"'{key}' stands inside [{name}]. Move it above the first table.")

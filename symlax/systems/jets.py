@@ -8,6 +8,29 @@ from symlax.systems.model import Jet, System
 from symlax.systems.pair import lam
 
 
+def gradient(expression: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
+    """The partial derivative by each symbol, in one pass and without sympy's costly checks."""
+    if expression.is_Atom:
+        return {expression: sp.S.One} if expression.is_Symbol else {}
+    arguments = expression.args
+    terms: dict[sp.Symbol, list[sp.Expr]] = {}
+    for k, argument in enumerate(arguments):
+        for symbol, inner in gradient(argument).items():
+            if expression.is_Mul:
+                inner = sp.Mul(*arguments[:k], inner, *arguments[k + 1 :])
+            elif not expression.is_Add:
+                inner = sp.Mul(*_outer_derivative(expression, k), inner)
+            terms.setdefault(symbol, []).append(inner)
+    return {symbol: sp.Add(*parts) for symbol, parts in terms.items()}
+
+
+def _outer_derivative(call: sp.Expr, position: int) -> tuple[sp.Expr, ...]:
+    if not call.is_Pow:
+        return (call.fdiff(position + 1),)
+    base, exponent = call.args
+    return (call, sp.log(base)) if position else (exponent, base ** (exponent - 1))
+
+
 def total_derivative(expression: sp.Expr, system: System, x: int = 0, t: int = 0) -> sp.Expr:
     """D_x^x D_t^t of an expression, by the chain rule."""
     limits.require_at_most(x + t, limits.DERIVATIVE_ORDER, "the order of a derivative")
@@ -15,14 +38,19 @@ def total_derivative(expression: sp.Expr, system: System, x: int = 0, t: int = 0
         size = sum(1 for _ in sp.preorder_traversal(expression))
         limits.require_at_most(size, limits.DIFFERENTIATED_SIZE, "the size of what is derived")
         terms = []
-        for term in sp.Add.make_args(expression):
-            for symbol, jet in system.jets_in(term).items():
+        for symbol, partial in gradient(expression).items():
+            if jet := system.jet_of(symbol):
                 order = jet.x + jet.t + 1
                 limits.require_at_most(order, limits.DERIVATIVE_ORDER, "the order of a derivative")
                 higher = Jet(jet.variable, jet.x + dx, jet.t + dt).symbol
-                terms += [part * higher for part in sp.Add.make_args(term.diff(symbol))]
+                terms += [part * higher for part in sp.Add.make_args(partial)]
         expression = sp.Add(*terms)
     return expression
+
+
+def dotted(variable: sp.Symbol, order: int) -> sp.Symbol:
+    """The variable that stands for a time derivative in an ODE of higher order: xdot, xddot."""
+    return sp.Symbol(f"{variable.name}{'d' * order}ot") if order else variable
 
 
 def bar(variable: sp.Symbol) -> sp.Symbol:
@@ -32,7 +60,7 @@ def bar(variable: sp.Symbol) -> sp.Symbol:
 
 def conjugate(expression: sp.Expr, system: System) -> sp.Expr:
     """Swap I with -I and each complex variable q with qbar. Free constants count as real."""
-    partners = {v: bar(v) for v in system.variables if bar(v) in system.variables}
+    partners = {v: bar(v) for v in system.variables if system.jet_of(bar(v))}
     partners |= {barred: v for v, barred in partners.items()}
     swaps = {sp.I: -sp.I}
     for symbol, jet in system.jets_in(expression).items():

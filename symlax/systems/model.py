@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import sympy as sp
@@ -77,20 +78,26 @@ class System:
 
     def jets_in(self, expression: sp.Basic) -> dict[sp.Symbol, Jet]:
         """The variables and derivatives that an expression holds, sorted by name."""
-        found = ((s, self.jet_of(s)) for s in sorted(expression.free_symbols, key=str))
+        symbols = sorted(expression.free_symbols, key=lambda symbol: symbol.name)
+        found = ((symbol, self.jet_of(symbol)) for symbol in symbols)
         return {symbol: jet for symbol, jet in found if jet}
 
     def jet_of(self, symbol: sp.Symbol) -> Jet | None:
         """The derivative that `symbol` names, or None for a constant."""
-        if symbol in self.variables:
-            return Jet(symbol)
+        if symbol in self._is_variable:
+            return Jet(symbol) if self._is_variable[symbol] else None
         match = _DERIVATIVE.fullmatch(symbol.name)
-        if not match or symbol in self.symbols or symbol in self.parameters:
+        if not match:
             return None
         name, x, t = match.groups()
         if not (t or x) or (x and not self.is_field):
             return None
-        return next((Jet(v, len(x), len(t)) for v in self.variables if v.name == name), None)
+        variable = sp.Symbol(name)
+        return Jet(variable, len(x), len(t)) if self._is_variable.get(variable) else None
+
+    @cached_property
+    def _is_variable(self) -> dict[sp.Symbol, bool]:
+        return dict.fromkeys(self.declared, False) | dict.fromkeys(self.variables, True)
 
     def to_user(self, expression: sp.Basic) -> sp.Basic:
         """Rewrite an expression or matrix in the objects that the user stated the system in."""

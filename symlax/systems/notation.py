@@ -1,17 +1,26 @@
 """Between the user's own sympy objects and the plain symbols of a system."""
 
+import math
+from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symlax.errors import InputError
-from symlax.systems import arithmetic
-from symlax.systems.jets import conjugate, modulus, total_derivative
+from symlax.systems import arithmetic, limits
+from symlax.systems.jets import bar, conjugate, dotted, modulus, total_derivative
 from symlax.systems.messages import quoted
-from symlax.systems.model import System
+from symlax.systems.model import Notation, System
 from symlax.systems.names import plain_name
 from symlax.systems.scope import Scope, explicit_dependence
+
+_KNOWN = (
+    *(sp.Add, sp.Mul, sp.Pow, sp.Derivative, sp.Tuple, sp.Abs, sp.conjugate, sp.re, sp.im),
+    *(function for function in arithmetic.FUNCTIONS.values() if isinstance(function, type)),
+    AppliedUndef,
+)
 
 
 def to_user(expression: sp.Basic, system: System) -> sp.Basic:
@@ -22,9 +31,7 @@ def to_user(expression: sp.Basic, system: System) -> sp.Basic:
     for symbol, jet in system.jets_in(expression).items():
         own = swaps.get(jet.variable, jet.variable)
         if symbol != jet.variable and own.has(AppliedUndef):
-            barred = isinstance(own, sp.conjugate)
-            derivative = sp.diff(own.args[0] if barred else own, *[x] * jet.x, *[t] * jet.t)
-            swaps[symbol] = sp.conjugate(derivative) if barred else derivative
+            swaps[symbol] = _derivative(own, [x] * jet.x + [t] * jet.t)
     return expression.xreplace(swaps)
 
 
@@ -60,6 +67,90 @@ def as_sympy(value: object) -> sp.Basic:
         raise InputError(f"expected a sympy expression, but found {quoted(value)}.") from None
 
 
+def plain_sides(equation: sp.Basic, system: System) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The sides of an equation that states a system, entry by entry. A bare expression is 0."""
+    if equation in (sp.true, sp.false):
+        raise InputError(
+            f"sympy has already reduced this equation to {equation}. Check both of its sides, "
+            "and differentiate a matrix with its .diff method."
+        )
+    sides = equation.args if isinstance(equation, sp.Equality) else (equation, sp.S.Zero)
+    left, right = (as_sympy(_carry_out(side)) for side in sides)
+    shapes = {getattr(side, "shape", None) for side in (left, right) if side != 0}
+    if len(shapes) > 1:
+        raise InputError("the two sides must be matrices of one shape, or both scalars.")
+    translator = _Translator(system)
+    count = math.prod(next(iter(shapes), None) or ())
+    entries = (list(s) if isinstance(s, sp.MatrixBase) else [s] * count for s in (left, right))
+    return [
+        (_checked(translator, a), _checked(translator, b)) for a, b in zip(*entries, strict=True)
+    ]
+
+
+def _carry_out(side: sp.Basic) -> sp.Basic:
+    """Derivative(matrix, t) is the matrix of derivatives."""
+    if isinstance(side, sp.Expr) and side.has(sp.MatrixBase):
+        return side.doit()
+    return side
+
+
+def _checked(translator: "_Translator", expression: sp.Basic) -> sp.Expr:
+    """What sympy can hold is held to the rules and limits of typed text."""
+    for depth, level in enumerate(_levels(expression)):
+        limits.require_at_most(depth // 3, limits.NESTING, "the nesting")
+        for node in level:
+            if not (node.is_Atom or isinstance(node, _KNOWN)):
+                name = quoted(type(node).__name__)
+                raise InputError(f"symlax cannot handle {name}, in {quoted(node)}.")
+            if isinstance(node, sp.Symbol | AppliedUndef) and not node.is_commutative:
+                raise InputError(f"{quoted(node)} does not commute. Write it as a Matrix.")
+    plain = translator.plain(expression)
+    for symbol in plain.free_symbols:
+        if translator.scope.lookup(plain_name(symbol.name)) != symbol:
+            raise InputError(f"{quoted(symbol)} is not declared.")
+    return arithmetic.check_size(plain)
+
+
+def _levels(expression: sp.Basic) -> Iterator[set[sp.Basic]]:
+    level = {expression}
+    while level:
+        yield level
+        level = {argument for node in level for argument in node.args}
+
+
+def with_derived_names(notation: Notation, system: System) -> Notation:
+    """Add the user's way to write each qbar and xdot that stating the system brought in."""
+    objects = dict(notation.objects)
+    for variable, own in notation.objects:
+        if isinstance(own, AppliedUndef):
+            objects.setdefault(bar(variable), sp.conjugate(own))
+    for variable, own in list(objects.items()):
+        order = 1
+        while own.has(AppliedUndef) and system.jet_of(dotted(variable, order)):
+            objects.setdefault(dotted(variable, order), _derivative(own, [notation.t] * order))
+            order += 1
+    declared = set(system.declared)
+    return notation._replace(objects=tuple(item for item in objects.items() if item[0] in declared))
+
+
+def _derivative(own: sp.Expr, variables: list[sp.Symbol]) -> sp.Expr:
+    if isinstance(own, sp.conjugate):
+        return sp.conjugate(sp.diff(own.args[0], *variables))
+    return sp.diff(own, *variables)
+
+
+def _exact(number: sp.Float) -> sp.Rational:
+    """The decimal that was typed, or the simple fraction, such as 2/3, that Python rounded."""
+    value = float(number)
+    if not math.isfinite(value) or sp.Float(value) != number:
+        return arithmetic.number(str(number))
+    if float(f"{value:.13g}") != value:
+        simple = Fraction(value).limit_denominator(10_000)
+        if abs(simple - value) <= 2 * math.ulp(value):
+            return sp.Rational(simple)
+    return arithmetic.number(repr(value))
+
+
 class _Translator:
     def __init__(self, system: System) -> None:
         self.system, self.scope = system, Scope(system)
@@ -72,8 +163,7 @@ class _Translator:
 
     def _translate(self, node: sp.Basic) -> sp.Basic:
         if node.is_Float:
-            short = repr(float(node))
-            return arithmetic.number(short if sp.Float(short) == node else str(node))
+            return _exact(node)
         if node.is_Symbol:
             return self._symbol(node)
         if isinstance(node, AppliedUndef):
@@ -112,6 +202,8 @@ class _Translator:
     def _derivative(self, derivative: sp.Derivative) -> sp.Expr:
         notation = self.system.notation
         value = derivative.expr
+        for function in value.atoms(AppliedUndef):
+            self.plain(function)  # refuses an unknown one, which sympy cannot differentiate
         counts = {"x": 0, "t": 0}
         for variable, count in derivative.variable_count:
             if not count.is_Integer:

@@ -10,7 +10,7 @@ from symlax.systems import limits
 from symlax.systems.arithmetic import FUNCTIONS
 from symlax.systems.messages import quoted, suggestion
 from symlax.systems.model import Jet, System
-from symlax.systems.names import derivative_counts
+from symlax.systems.names import GREEK, derivative_counts
 from symlax.systems.pair import lam
 
 BUILT_IN = {"lam": lam, "lambda": lam, "I": sp.I, "i": sp.I, "pi": sp.pi}
@@ -59,7 +59,7 @@ class Scope:
             counts = derivative_counts(subscript)
             if counts is None or (counts[0] and not self.system.is_field):
                 return None
-            if self.names.get(stem) in self.system.variables:
+            if stem in self.names and self.system.jet_of(self.names[stem]):
                 return Jet(self.names[stem], *counts)
         return None
 
@@ -87,13 +87,23 @@ class Scope:
         variables = {variable.name for variable in self.system.variables}
         if stem in variables and re.fullmatch("[xtyz]+", subscript):
             return f"in '{name}', {self.bad_derivative(subscript)}"
+        letters = "t" if "x" in self.names else "xt"
         for variable in sorted(variables):
-            if name.startswith(variable) and self._jet(f"{variable}_{name[len(variable) :]}"):
+            if re.fullmatch(f"{variable}[{letters}]+", name):
                 return f"'{name}' is not declared. Did you mean {variable}_{name[len(variable) :]}?"
         if factors := self._factors(name):
             return f"'{name}' is not declared. Did you mean {'*'.join(factors)}?"
-        hint = suggestion(name, [*self.names, "lam"])
-        return f"'{name}' is not declared.{hint or ' List a constant under symbols or parameters.'}"
+        for known in (name[k:] for k in range(1, len(name)) if name not in GREEK.values()):
+            if (value := self._find(known)) is not None and self.system.jets_in(value):
+                first = name.removesuffix(known)
+                meant = f"{first}({known})" if first in FUNCTIONS else f"{first}*{known}"
+                if first in FUNCTIONS or len(first) == 1 or first in GREEK.values():
+                    return f"'{name}' is not declared. Did you mean {meant}?"
+        hint = suggestion(name, [*self.names, "lam"]) or (
+            " List a constant under symbols or parameters. "
+            "Equations given on their own may hold constants with one-letter or Greek names."
+        )
+        return f"'{name}' is not declared.{hint}"
 
     def _factors(self, name: str) -> list[str]:
         """Known names that spell `name` when they run together, as in `uu_x`."""

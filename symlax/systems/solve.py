@@ -1,11 +1,16 @@
 """Equations as written, solved for their leading time derivatives."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 import sympy as sp
 
+from symlax.algebra import Ring, UnsupportedError, coordinates, row_reduce
 from symlax.errors import InputError
+from symlax.systems.calculus import SystemRing
+from symlax.systems.expansion import Expansion
+from symlax.systems.jets import gradient
 from symlax.systems.messages import quoted
 from symlax.systems.model import Equation, Jet, System
 
@@ -27,7 +32,7 @@ def solve_equations(sides: Sequence[Sides], system: System) -> list[Equation]:
     ]
     if len({e.lhs.variable for e in written}) == len(sides) and _stand_alone(written, system):
         return written
-    residuals = [left - right for left, right in sides]
+    residuals = _independent([left - right for left, right in sides], system)
     leaders = choose_leaders(residuals, system)
     values = solve_linear(residuals, [jet.symbol for jet in leaders])
     return [Equation(*pair) for pair in zip(leaders, values, strict=True)]
@@ -54,6 +59,15 @@ def _stand_alone(equations: list[Equation], system: System) -> bool:
     return True
 
 
+def _independent(residuals: list[sp.Expr], system: System) -> list[sp.Expr]:
+    """Drop the equations that are constant combinations of others, as in a traceless matrix."""
+    moving = {jet.variable for jet in time_derivatives(sp.Tuple(*residuals), system)}
+    if len(residuals) <= len(moving):
+        return residuals
+    ring = SystemRing(replace(system, equations=()), on_shell=False)
+    return [residuals[k] for k in sorted(row_reduce(coordinates(list(map(ring, residuals)))))]
+
+
 def choose_leaders(residuals: Sequence[sp.Expr], system: System) -> list[Jet]:
     """Match equations with distinct variables so that the derivatives are the highest in sum."""
     options = [{jet.variable: jet for jet in time_derivatives(r, system)} for r in residuals]
@@ -62,6 +76,9 @@ def choose_leaders(residuals: Sequence[sp.Expr], system: System) -> list[Jet]:
     highest = [max(option.values(), key=_weight) for option in options]
     if len({jet.variable for jet in highest}) == len(highest):
         return highest
+    jets = list(dict.fromkeys(jet for option in options for jet in option.values()))
+    if len(jets) == len({jet.variable for jet in jets}) == len(residuals):
+        return jets
 
     from scipy.optimize import linear_sum_assignment
 
@@ -81,41 +98,72 @@ def _weight(jet: Jet) -> int:
 
 def solve_linear(residuals: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol]) -> list[sp.Expr]:
     """The values of the unknowns at which the residuals vanish."""
-    matrix = sp.Matrix(residuals).jacobian(unknowns)
-    for column, unknown in enumerate(unknowns):
-        if matrix[:, column].has(*unknowns):
-            raise InputError(
-                f"the equations are not linear in {unknown}, so they have no single solution "
-                "for it. Solve for it and choose a branch."
-            )
-    rest = -sp.Matrix(residuals).xreplace(dict.fromkeys(unknowns, sp.S.Zero))
-    if matrix.is_diagonal() and all(map(_tidy, matrix.diagonal())):
-        return [_divide(b, a) for a, b in zip(matrix.diagonal(), rest, strict=True)]
+    matrix = jacobian(residuals, unknowns)
+    if nonlinear := matrix.free_symbols & set(unknowns):
+        raise InputError(
+            f"the equations are not linear in {min(nonlinear, key=str)}, so they have no single "
+            "solution for it. Solve for it and choose a branch."
+        )
     inverse = invert(matrix)
     if inverse is None:
         names = ", ".join(map(str, unknowns))
         raise InputError(f"the equations are not independent: they do not determine {names}.")
-    return [_tidy(value) for value in inverse * rest]
+    zeros = dict.fromkeys(unknowns, sp.S.Zero)
+    rest = [-residual.xreplace(zeros) for residual in residuals]
+    if inverse.is_diagonal():
+        return [_scaled(b, inverse[k, k]) for k, b in enumerate(rest)]
+    return list(map(tidy if inverse.free_symbols else Expansion(), inverse * sp.Matrix(rest)))
 
 
-def invert(matrix: sp.Matrix) -> sp.Matrix | None:
-    """The inverse of a small symbolic matrix, or None where it is singular."""
-    if matrix.is_diagonal():
-        entries = [_tidy(entry) for entry in matrix.diagonal()]
-        return sp.diag(*(1 / entry for entry in entries)) if all(entries) else None
-    determinant = _tidy(matrix.det(method="berkowitz"))
-    if determinant == 0:
-        return None
-    return (matrix.adjugate(method="berkowitz").applyfunc(_tidy) / determinant).applyfunc(sp.factor)
+def jacobian(expressions: Sequence[sp.Expr], symbols: Sequence[sp.Symbol]) -> sp.Matrix:
+    column = {symbol: j for j, symbol in enumerate(symbols)}
+    entries = {
+        (i, column[symbol]): value
+        for i, expression in enumerate(expressions)
+        for symbol, value in gradient(expression).items()
+        if symbol in column
+    }
+    return sp.SparseMatrix(len(expressions), len(symbols), entries)
 
 
-def _tidy(expression: sp.Expr) -> sp.Expr:
-    if expression.has(sp.sin, sp.cos, sp.sinh, sp.cosh):
-        expression = sp.trigsimp(expression) if expression.count_ops() < 60 else expression
-    return sp.expand(expression) if expression.is_polynomial() else sp.factor(expression)
+def invert(matrix: sp.MatrixBase) -> sp.ImmutableMatrix | None:
+    """The inverse of a symbolic matrix, or None where it is singular."""
+    size = matrix.rows
+    given = {place: value for place, entry in matrix.todok().items() if (value := tidy(entry)) != 0}
+    if len(given) == size and all(i == j for i, j in given):
+        entries = {place: 1 / value for place, value in given.items()}
+    else:
+        ring = Ring()
+        ring.prepare(given.values())
+        rows = [{size + i: ring.one} for i in range(size)]
+        for (i, j), value in given.items():
+            rows[i][j] = ring(value)
+        echelon = row_reduce(rows)
+        if max(echelon) >= size:
+            return None
+        entries = {
+            (i, j - size): ring.to_sympy(value)
+            for i, row in echelon.items()
+            for j, value in row.items()
+            if j >= size
+        }
+    return sp.ImmutableMatrix(sp.SparseMatrix(size, size, entries))
 
 
-def _divide(numerator: sp.Expr, denominator: sp.Expr) -> sp.Expr:
-    if denominator.is_Add:
-        return numerator / denominator
-    return sp.Add(*(term / denominator for term in sp.Add.make_args(numerator)))
+def tidy(expression: sp.Expr) -> sp.Expr:
+    """The expression, or its exact normal form where that is shorter."""
+    if expression.is_Atom:
+        return expression
+    ring = Ring()
+    try:
+        ring.prepare([expression])
+        normal = ring.to_sympy(ring(expression))
+    except UnsupportedError:  # numerical work can still use it as written
+        return expression
+    return normal if normal == 0 else min(expression, normal, key=sp.count_ops)
+
+
+def _scaled(expression: sp.Expr, factor: sp.Expr) -> sp.Expr:
+    if factor.has(sp.Add):
+        return expression * factor
+    return sp.Add(*(term * factor for term in sp.Add.make_args(expression)))

@@ -1,31 +1,52 @@
 """Whatever a user passes for a system."""
 
 import os
+import re
 from collections.abc import Mapping
+
+import sympy as sp
 
 from symlax.errors import InputError
 from symlax.systems.builtin import catalogue
+from symlax.systems.constructors import equations_system, ode_system
 from symlax.systems.files import read_system
+from symlax.systems.inline import inline_system
 from symlax.systems.messages import quoted, suggestion
 from symlax.systems.model import System
-from symlax.systems.tables import system_from_dict
+from symlax.systems.statement import system_from_dict
+
+_LOOKS_LIKE_EQUATION = re.compile(r"[=+'′ₜ]|_\{?[0-9xt]*t[0-9xt]*\b|/dt|, *t\b")
 
 
 def as_system(source: object) -> System:
-    """A System from a path, a catalogue name, typed equations, sympy equations or a file's keys."""
+    """A System from a path, a catalogue name, typed equations, sympy equations or a file's keys.
+
+    A result stands for its own system.
+    """
+    source = getattr(source, "system", source)
     if isinstance(source, System):
         return source
-    if isinstance(source, Mapping):
-        return system_from_dict(source)
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_file(source)):
         return read_system(source)
     if isinstance(source, str):
-        if source in catalogue:
-            return catalogue[source]
-        hint = suggestion(source, catalogue) or " 'symlax list' shows the catalogue."
-        raise InputError(f"{quoted(source)} is neither a file nor in the catalogue.{hint}")
-    raise InputError(f"expected a system, but found {quoted(source)}.")
+        return _named_or_typed(source)
+    if isinstance(source, Mapping):
+        rates = any(isinstance(key, sp.Basic) for key in source)
+        return ode_system(source) if rates else system_from_dict(source)
+    if isinstance(source, sp.Basic | sp.MatrixBase | list | tuple):
+        return equations_system(source)
+    hint = " Write an equation with Eq, not ==." if isinstance(source, bool) else ""
+    raise InputError(f"expected a system, but found {quoted(source)}.{hint}")
 
 
 def _is_file(text: str) -> bool:
     return text.lower().endswith(".toml") or (os.path.exists(text) and not os.path.isdir(text))
+
+
+def _named_or_typed(text: str) -> System:
+    if _LOOKS_LIKE_EQUATION.search(text):
+        return inline_system(text)
+    if text in catalogue:
+        return catalogue[text]
+    hint = suggestion(text, catalogue) or " 'symlax list' shows the catalogue."
+    raise InputError(f"{quoted(text)} is not a file, an equation or a name in the catalogue.{hint}")

@@ -1,36 +1,23 @@
 """Systems and pairs to and from plain data: the keys of a system file, with strings for values."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import sympy as sp
 
 from symlax.errors import InputError
-from symlax.systems import arithmetic, build, limits
+from symlax.systems import limits
 from symlax.systems.messages import check_keys, located, quoted
-from symlax.systems.model import Kind, System
-from symlax.systems.names import declare
+from symlax.systems.model import System
 from symlax.systems.pair import Pair
-from symlax.systems.parse import NO_SYSTEM, parse_equation, parse_expression, refuse_lam
+from symlax.systems.parse import parse_equation, parse_expression
 from symlax.systems.scope import Scope
 from symlax.systems.text import to_text
 from symlax.systems.tokens import tokens
 
 T = TypeVar("T")
 
-_SHAPES: list[tuple[Kind, tuple[str, ...]]] = [
-    ("hamiltonian", ("coordinates", "momenta", "hamiltonian")),
-    ("poisson", ("variables", "hamiltonian", "brackets")),
-    ("ode", ("variables", "equations")),
-    ("field", ("fields", "equations")),
-    ("ode", ("coordinates", "lagrangian")),
-    ("field", ("fields", "lagrangian")),
-]
-_OPTIONAL = ("name", "constraints", "symbols", "parameters")
-SYSTEM_KEYS = tuple(dict.fromkeys([*(key for _, keys in _SHAPES for key in keys), *_OPTIONAL]))
-_BRACKET = re.compile(r"\s*\{((?:[^,{}]|\{[^{}]*\})+),((?:[^,{}]|\{[^{}]*\})+)\}\s*=(.*)", re.S)
+OPTIONAL_KEYS = ("name", "constraints", "symbols", "parameters")
 
 
 class PairParts(NamedTuple):
@@ -67,42 +54,7 @@ def system_to_dict(system: System) -> dict[str, Any]:
     data["constraints"] = [f"{text(constraint)} = 0" for constraint in system.constraints]
     data["symbols"] = [symbol.name for symbol in system.symbols]
     data["parameters"] = {symbol.name: text(value) for symbol, value in system.parameters.items()}
-    return {key: value for key, value in data.items() if value or key not in _OPTIONAL}
-
-
-def system_from_dict(data: object, *, need_equations: bool = True) -> System:
-    """The inverse of `system_to_dict`. It takes every form that a system file may have."""
-    table = as_table(data, SYSTEM_KEYS)
-    bare = not need_equations and "fields" in table and "lagrangian" not in table
-    bare = bare and not table.get("equations")
-    system = _declarations("field" if bare else _kind(table), table)
-    scope = system if "hamiltonian" in table else build.with_conjugates(system)
-
-    def sides(text: object) -> tuple[sp.Expr, sp.Expr]:
-        left, right = parse_equation(text, scope)
-        refuse_lam(sp.Tuple(left, right))
-        return left, right
-
-    def scalar(key: str) -> sp.Expr:
-        with located(key):
-            value = parse_expression(_without_label(table[key], scope), scope)
-            refuse_lam(value)
-            return value
-
-    constraints = [left - right for left, right in read_list(table, "constraints", sides)]
-    if bare:
-        return replace(system, constraints=tuple(constraints))
-    if "lagrangian" in table:
-        from symlax.systems.lagrangian import from_lagrangian
-
-        return from_lagrangian(system, scalar("lagrangian"), constraints)
-    if "equations" in table:
-        return build.from_equations(system, read_list(table, "equations", sides), constraints)
-    brackets = None
-    if "brackets" in table:
-        given = read_list(table, "brackets", lambda text: _bracket(text, system))
-        brackets = build.bracket_matrix(system, given)
-    return build.from_hamiltonian(system, scalar("hamiltonian"), brackets, constraints)
+    return {key: value for key, value in data.items() if value or key not in OPTIONAL_KEYS}
 
 
 def as_table(data: object, keys: Iterable[str] | None = None) -> Mapping[str, Any]:
@@ -115,9 +67,9 @@ def as_table(data: object, keys: Iterable[str] | None = None) -> Mapping[str, An
 
 
 def read_list(table: Mapping[str, Any], key: str, read: Callable[[Any], T]) -> list[T]:
-    """Read each item under `key`, naming its place on error. A lone string is a list of one."""
+    """Read each item under `key`, naming its place on error. A lone item is a list of one."""
     items = table.get(key, [])
-    items = [items] if isinstance(items, str) else items
+    items = [items] if isinstance(items, str | sp.Basic | sp.MatrixBase) else items
     if not isinstance(items, list | tuple):
         raise InputError(f"{key}: expected a list, but found {quoted(items)}.")
     values = []
@@ -125,62 +77,6 @@ def read_list(table: Mapping[str, Any], key: str, read: Callable[[Any], T]) -> l
         with located(f"{key}, item {number}" if len(items) > 1 else key):
             values.append(read(item))
     return values
-
-
-def _kind(table: Mapping[str, Any]) -> Kind:
-    given = set(table) - set(_OPTIONAL)
-    kind, keys = min(_SHAPES, key=lambda shape: len(given ^ set(shape[1])))
-    if not given & set(keys):
-        raise InputError("no system is stated: give 'fields', 'variables' or 'coordinates'.")
-    problems = [f"'{key}' is missing" for key in keys if key not in given]
-    problems += [f"'{key}' does not belong" for key in sorted(given - set(keys))]
-    if problems:
-        raise InputError(f"{' and '.join(problems)}. Such a system has {', '.join(keys)}.")
-    return kind
-
-
-def _declarations(kind: Kind, table: Mapping[str, Any]) -> System:
-    def names(key: str) -> tuple[sp.Symbol, ...]:
-        value = table.get(key, [])
-        with located(key):
-            if not isinstance(value, str | list | tuple):
-                raise InputError(f"expected a list of names, but found {quoted(value)}.")
-            return declare(value.replace(",", " ").split() if isinstance(value, str) else value)
-
-    variables = [v for key in ("coordinates", "momenta", "variables", "fields") for v in names(key)]
-    if kind == "hamiltonian" and len(variables) != 2 * len(names("momenta")):
-        raise InputError("'coordinates' and 'momenta' must have the same length.")
-    if not isinstance(table.get("name", ""), str):
-        raise InputError("name: expected text in quotes.")
-    with located("parameters"):
-        given = as_table(table.get("parameters", {}))
-        constants = declare(given)
-    system = build.declarations(kind, variables, [*names("symbols"), *constants])
-    values: dict[sp.Symbol, sp.Expr] = {}
-    for symbol, text in zip(constants, given.values(), strict=True):
-        with located(f"parameters, {symbol}"):
-            value = parse_expression(text, replace(NO_SYSTEM, symbols=system.declared))
-            values[symbol] = arithmetic.substitute(value, values)
-            if not values[symbol].is_number:
-                raise InputError("a value may hold only numbers and the parameters above it.")
-    return replace(system, symbols=names("symbols"), parameters=values, name=table.get("name", ""))
-
-
-def _without_label(text: object, system: System) -> object:
-    """People write `hamiltonian = "H = ..."`."""
-    label = re.match(r"\s*([HL])\s*=(?!=)", text) if isinstance(text, str) else None
-    if label and sp.Symbol(label[1]) not in system.declared:
-        return label.string[label.end() :].lstrip()
-    return text
-
-
-def _bracket(text: object, system: System) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
-    match = _BRACKET.fullmatch(text) if isinstance(text, str) else None
-    if not match:
-        raise InputError(f"write a bracket as '{{a, b}} = value', not {quoted(text)}.")
-    a, b, value = (parse_expression(part.strip(), system) for part in match.groups())
-    refuse_lam(value)
-    return a, b, value
 
 
 def matrix_to_rows(matrix: sp.MatrixBase, system: System | None = None) -> list[list[str]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from functools import cache
+from itertools import accumulate
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
@@ -82,6 +83,19 @@ def tokens(text: str, declared: Container[str] = ()) -> list[Token]:
         message = f"{text[at]!r} has no meaning in an expression.{hint}"
         raise InputError(f"{message}\n{caret(text, at, at + 1)}") from None
     return list(_pair_brackets(text, _bracket_arguments(text, list(_names(typed, declared)))))
+
+
+def statements(text: str) -> list[str]:
+    """Split at semicolons and line ends, and at commas that stand between whole equations."""
+    limits.require_at_most(len(text), limits.EXPRESSION_CHARACTERS, "the length of the text")
+    continued = re.sub(r"(?<=[-+−*/=(])[ \t\r]*\n", " ", text)
+    found = []
+    for line in re.split(r";|\n(?![ \t]*[+*/=)])", continued):
+        depths = accumulate((sign in "([{") - (sign in ")]}") for sign in line)
+        marked = (";" if s == "," and not d else s for s, d in zip(line, depths, strict=True))
+        parts = "".join(marked).split(";")
+        found += parts if all("=" in part for part in parts) else [line]
+    return [statement.strip() for statement in found if statement.strip()]
 
 
 def _unexpected(token: Token, text: str) -> str:

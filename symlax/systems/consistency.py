@@ -1,0 +1,41 @@
+"""What a system must satisfy beyond its syntax: the Jacobi identity, and lasting constraints."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symlax.algebra import Element
+from symlax.errors import InputError
+from symlax.systems.calculus import SystemRing, system_ring
+from symlax.systems.jets import gradient
+from symlax.systems.model import System
+
+
+def check_consistent(system: System) -> System:
+    if system.kind == "poisson" and system.brackets is not None:
+        _check_jacobi(system, system.brackets.todok())
+    if system.constraints:
+        system_ring(system)
+    return system
+
+
+def _check_jacobi(system: System, brackets: dict[tuple[int, int], sp.Expr]) -> None:
+    """{a, {b, c}} + {b, {c, a}} + {c, {a, b}} = 0, where the constraints hold."""
+    ring = SystemRing(replace(system, equations=()), on_shell=False)
+    partners: dict[sp.Symbol, list[tuple[int, sp.Expr]]] = {}
+    for (a, k), value in brackets.items():
+        partners.setdefault(system.variables[k], []).append((a, value))
+    cycles: dict[tuple[int, ...], list[Element]] = {}
+    for (b, c), inner in brackets.items():
+        for variable, slope in gradient(inner).items():
+            for a, outer in partners.get(variable, ()):
+                if a < b < c or b < c < a or c < a < b:
+                    term = ring(outer) * ring(slope)
+                    cycles.setdefault(tuple(sorted((a, b, c))), []).append(term)
+    for triple, terms in sorted(cycles.items()):
+        if total := ring.total(terms):
+            a, b, c = (system.variables[k] for k in triple)
+            raise InputError(
+                f"the brackets break the Jacobi identity: {{{a}, {{{b}, {c}}}}} and its cyclic "
+                f"permutations add up to {ring.to_sympy(total)}, not 0."
+            )

@@ -1,0 +1,147 @@
+"""Systems from Python. Wherever an expression goes, a sympy object or its text will do.
+
+Every constructor also takes `constraints`, `parameters` (constants with values) and `name`.
+Constants that get no value are left free; `symbols` fixes their order, and refuses any other.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypedDict, Unpack
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symlax.errors import InputError
+from symlax.systems.inference import Survey
+from symlax.systems.messages import quoted
+from symlax.systems.model import Notation, System
+from symlax.systems.names import declare
+from symlax.systems.notation import as_sympy
+from symlax.systems.statement import system_from_dict
+from symlax.systems.tokens import statements
+
+
+class Options(TypedDict, total=False):
+    constraints: Any
+    parameters: Mapping[Any, Any]
+    symbols: Any
+    name: str
+
+
+def hamiltonian_system(
+    hamiltonian: Any, coordinates: Any, momenta: Any, **options: Unpack[Options]
+) -> System:
+    """q_t = ∂H/∂p and p_t = −∂H/∂q."""
+    names = {"coordinates": _names(coordinates), "momenta": _names(momenta)}
+    return _system({"hamiltonian": _value(hamiltonian)}, names, options)
+
+
+def poisson_system(
+    hamiltonian: Any, variables: Any, brackets: Any, **options: Unpack[Options]
+) -> System:
+    """z_t = {z, H}. Give `brackets` as a matrix, as `{(a, b): value}` or as "{a, b} = value"."""
+    variables = _names(variables)
+    if isinstance(brackets, sp.MatrixBase):
+        if brackets.shape != (len(variables),) * 2:
+            raise InputError("the matrix of brackets needs a row and a column for each variable.")
+        places = {place for i, j in brackets.todok() for place in [(i, j), (j, i)]}
+        brackets = {(variables[i], variables[j]): brackets[i, j] for i, j in sorted(places)}
+    if isinstance(brackets, Mapping):
+        brackets = [(*_names(key), _value(value)) for key, value in brackets.items()]
+    stated = {"hamiltonian": _value(hamiltonian), "brackets": brackets}
+    return _system(stated, {"variables": variables}, options)
+
+
+def ode_system(equations: Any, variables: Any = None, **options: Unpack[Options]) -> System:
+    """ODEs of any order, solved or not. `{x: y, y: -x}` gives each variable's rate of change."""
+    if isinstance(equations, Mapping):
+        variables = list(equations) if variables is None else variables
+        equations = [_rate(variable, _value(rate)) for variable, rate in equations.items()]
+    return _system({"equations": _items(equations)}, {"variables": _names(variables)}, options)
+
+
+def field_system(equations: Any, fields: Any = None, **options: Unpack[Options]) -> System:
+    """Equations for fields of x and t, solved or not. Each may be a vector or matrix equation."""
+    return _system({"equations": _items(equations)}, {"fields": _names(fields)}, options)
+
+
+def lagrangian_system(lagrangian: Any, variables: Any = None, **options: Unpack[Options]) -> System:
+    """The Euler-Lagrange equations of a mechanical Lagrangian, or of a field's density."""
+    lagrangian = _value(lagrangian)
+    is_field = Survey([lagrangian]).is_field
+    names = {"fields" if is_field else "coordinates": _names(variables)}
+    return _system({"lagrangian": lagrangian}, names, options)
+
+
+def equations_system(equations: Any, **options: Unpack[Options]) -> System:
+    """A field system or an ODE system, whichever the equations are."""
+    items = _items(equations)
+    return (field_system if Survey(items).is_field else ode_system)(items, **options)
+
+
+def _system(stated: dict[str, Any], names: dict[str, list[Any]], options: Options) -> System:
+    """Fill in the names that were left out, and note the user's own objects for all of them."""
+    if unknown := set(options) - set(Options.__annotations__):
+        known = ", ".join(Options.__annotations__)
+        raise InputError(f"unknown option {quoted(min(unknown))}. The options are {known}.")
+    constraints = _items(options.get("constraints"))
+    parameters = options.get("parameters") or {}
+    if not isinstance(parameters, Mapping):
+        raise InputError("parameters: give each a value, as in {a: 1}. Free ones are `symbols`.")
+    given = [item for group in names.values() for item in group]
+    survey = Survey([*_leaves(stated.values()), *constraints], given, "fields" in names)
+    if not given:
+        names = dict.fromkeys(names, survey.variables(len(stated.get("equations", ()))))
+    fixed = [*(item for group in names.values() for item in group), *parameters]
+    symbols = _names(options.get("symbols")) or survey.constants(declare(map(_name, fixed)))
+    table: dict[str, Any] = {key: list(map(_name, group)) for key, group in names.items()}
+    table |= stated | {"constraints": constraints, "symbols": list(map(_name, symbols))}
+    table["parameters"] = {_name(key): _value(value) for key, value in parameters.items()}
+    table["name"] = options.get("name", "")
+    own = [survey.own(item) for item in (*fixed, *symbols)]
+    plain = declare(map(_name, own))
+    objects = [(p, o) for p, o in zip(plain, own, strict=True) if not isinstance(o, str) and p != o]
+    return system_from_dict(table, notation=Notation(tuple(objects), survey.x, survey.t))
+
+
+def _rate(variable: Any, rate: Any) -> Any:
+    if isinstance(rate, str):
+        return f"{_name(variable)}_t = {rate}"
+    if isinstance(variable, AppliedUndef):
+        return sp.Eq(variable.diff(*variable.args), rate, evaluate=False)
+    return sp.Eq(sp.Symbol(f"{_name(variable)}_t"), rate, evaluate=False)
+
+
+def _name(item: Any) -> Any:
+    return item.name if isinstance(item, sp.Symbol | AppliedUndef) else item
+
+
+def _names(names: Any) -> list[Any]:
+    """Names come as "x, y", as symbols or functions, or in lists and matrices of those."""
+    if names is None:
+        return []
+    if isinstance(names, str):
+        return names.replace(",", " ").split()
+    return [n for item in names for n in _names(item)] if _is_collection(names) else [names]
+
+
+def _items(items: Any) -> list[Any]:
+    if items is None:
+        return []
+    if isinstance(items, str):
+        return statements(items)
+    if _is_collection(items) and not isinstance(items, sp.MatrixBase):
+        return [found for item in items for found in _items(item)]
+    return [_value(items)]
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Iterable | sp.MatrixBase | sp.Tuple)
+
+
+def _value(value: Any) -> Any:
+    return value if isinstance(value, str) else as_sympy(value)
+
+
+def _leaves(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        yield from _leaves(value) if isinstance(value, list | tuple) else [value]

@@ -1,0 +1,195 @@
+"""Which names are variables and which are constants, where nobody has declared them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import sympy as sp
+from lark import Token
+from sympy.core.function import AppliedUndef
+
+from symlax.errors import InputError
+from symlax.systems.messages import quoted
+from symlax.systems.names import GREEK, derivative_counts, plain_name
+from symlax.systems.tokens import DERIVATIVE, error_at, tokens
+
+_WORDS = "|".join(sorted({*GREEK.values(), "eps"}))
+# Anything longer could be a product with its * left out, so it has to be declared.
+_CONSTANT = re.compile(rf"([A-Za-z]|{_WORDS})[0-9]*(_[A-Za-z0-9]+)?")
+_RESERVED = {"I", "i", "pi", "lam"}
+
+
+class Survey:
+    """What a list of texts and sympy objects holds. `given` lists variables already declared."""
+
+    def __init__(
+        self, items: Iterable[Any], given: Sequence[Any] = (), fields: bool = False
+    ) -> None:
+        self.typed: dict[str, None] = {}  # in order of appearance, and so are the others
+        self.functions: dict[sp.Expr, None] = {}
+        self.symbols: dict[str, sp.Symbol] = {}
+        self._derivatives: dict[str, None] = {}
+        self._spatial = fields
+        self._first_moved: dict[sp.Expr, int] = {}
+        self._declared = {plain_name(getattr(item, "name", str(item))) for item in given}
+        for number, item in enumerate([*given, *items]):
+            if isinstance(item, sp.Basic | sp.MatrixBase):
+                self._add_sympy(item, number)
+            elif isinstance(item, str) and item not in given:
+                self._add_text(item)
+        self.x, self.t = self._independent_variables()
+
+    @property
+    def is_field(self) -> bool:
+        if self.t is not None:
+            return self.x is not None
+        if "x_t" in self._names() or "x_tt" in self._names():  # then p_x is a momentum
+            return self._spatial
+        return self._spatial or any(counts[0] for _, counts in self._jets())
+
+    def variables(self, equations: int = 0) -> list[Any]:
+        """Whatever is differentiated, in order of its first time derivative."""
+        if self.t is not None:
+            return sorted(filter(self._is_variable, self.functions), key=self._place)
+        jets = [j for j in self._jets() if self.is_field or j[1][1]]
+        stems = list(dict.fromkeys(stem for stem, _ in sorted(jets, key=lambda j: not j[1][1])))
+        if not stems:
+            raise InputError("no time derivative was found. Write it as u_t, or du/dt.")
+        if len(stems) > equations:  # then `uu_x` or `iq_t` is a product, and gets its own message
+            shorter = set(stems)
+            stems = [s for s in stems if s in GREEK.values() or not _is_built_on(s, shorter)]
+        return stems
+
+    def differentiated(self) -> set[str]:
+        return {stem for stem, _ in self._jets()}
+
+    def constants(self, declared: Iterable[sp.Symbol]) -> list[Any]:
+        """The remaining names. Those that could mean something else are left to be refused."""
+        taken = {symbol.name for symbol in declared}
+        taken |= {f"{name}bar" for name in taken if name != "h"}
+        independent = {"t", "x"} if self.is_field else {"t"}
+
+        def is_free(name: str) -> bool:
+            stem, _, subscript = name.partition("_")
+            derived = stem in taken and re.fullmatch("[0-9_]*[xtyz][0-9xtyz_]*", subscript)
+            return not (name in taken or derived or name.rpartition("_t")[0] in taken)
+
+        own = {n: s for n, s in self.symbols.items() if s not in (self.x, self.t)}
+        typed = [n for n in self.typed if _CONSTANT.fullmatch(n) and n not in _RESERVED]
+        names = {*own, *typed} - (independent if self.t is None else {self.t.name, "t"})
+        return [own.get(name, name) for name in sorted(names) if is_free(name)]
+
+    def own(self, item: Any) -> Any:
+        """The user's object for a name, if the expressions hold one."""
+        if not isinstance(item, str):
+            return item
+        name = plain_name(item)
+        functions = (f for f in self.functions if plain_name(f.name) == name)
+        return next(functions, self.symbols.get(name, item))
+
+    def _names(self) -> list[str]:
+        return [*self.typed, *self.symbols, *self._derivatives]
+
+    def _jets(self) -> list[tuple[str, tuple[int, int]]]:
+        jets = []
+        for name in self._names():
+            stem, _, subscript = name.rpartition("_")
+            if stem and (counts := derivative_counts(subscript)):
+                jets.append((stem, counts))
+        return jets
+
+    def _add_text(self, text: str) -> None:
+        found = tokens(text, self._declared)
+        end = Token("END", "", len(text))
+        for k, token in enumerate(found):
+            after = [*found[k + 1 : k + 4], end, end, end]
+            if token.type == "SUBSCRIPT":
+                self._spatial |= "x" in plain_name(f"f{token}")
+            elif token.type == "COMMA":
+                self._spatial |= after[0] == "x"
+            if token.type not in ("NAME", "APPLIED"):
+                continue
+            if re.fullmatch("(d|D|partial)_[xt]+", token) and after[0].type in ("NAME", "OPEN"):
+                raise error_at(text, token, "write a derivative as a subscript: u_x or (u*v)_x.")
+            differentiated = k > 1 and found[k - 2] in DERIVATIVE and after[0].type == "COMMA"
+            if differentiated or (
+                after[0].type == "CLOSE"
+                and found[k - 1].type == "OPEN"
+                and after[1].type == "SUBSCRIPT"
+            ):
+                self._derivatives[f"{token}_t"] = None
+            is_call = after[0] == "(" and after[0].start_pos == token.end_pos
+            is_euler = (
+                token in ("e", "E") and after[0].type == "POWER" and after[1].type != "NUMBER"
+            )
+            if not (is_euler or (is_call and not derivative_counts(token.rpartition("_")[2]))):
+                self.typed[str(token)] = None
+
+    def _add_sympy(self, item: Any, number: int) -> None:
+        entries = list(item) if isinstance(item, sp.MatrixBase) else [item]
+        for node in _nodes(entries):
+            if isinstance(node, AppliedUndef):
+                self.functions[node] = None
+            elif isinstance(node, sp.Symbol):
+                if self.symbols.setdefault(plain_name(node.name), node) != node:
+                    raise InputError(
+                        f"two different symbols are both called {quoted(node.name)}. "
+                        "Define it once, with one set of assumptions."
+                    )
+            elif isinstance(node, sp.Derivative):
+                inside = node.expr.atoms(AppliedUndef) or {node.expr} & node.expr.atoms(sp.Symbol)
+                if "t" in map(str, node.variables):
+                    self._first_moved |= {f: self._first_moved.get(f, number) for f in inside}
+                letters = "x" if "x" in map(str, node.variables) else "t"
+                self._derivatives |= dict.fromkeys(
+                    f"{plain_name(f.name)}_{letters}" for f in inside
+                )
+
+    def _place(self, function: sp.Expr) -> tuple[int, str, int, str]:
+        """In the order of their equations, and within one as q1, q2, …, q10."""
+        name = function.name
+        return self._first_moved.get(function, 0), name.rstrip("0123456789"), len(name), name
+
+    def _is_variable(self, function: sp.Expr) -> bool:
+        """Any other function is unknown, and is refused by name when its equation is read."""
+        name = plain_name(function.name)
+        derived = f"{name}_t" in self._derivatives or f"{name}_x" in self._derivatives
+        complete = len(function.args) == len(set(function.args))
+        return derived and complete and set(function.args) == {self.x, self.t} - {None}
+
+    def _independent_variables(self) -> tuple[sp.Symbol | None, sp.Symbol | None]:
+        """Time is called t or tau, or else it is the last argument."""
+        plain = [f for f in self.functions if f.args and all(a.is_Symbol for a in f.args)]
+        plain = [f for f in plain if self._could_move(f)]
+        if not plain:
+            return None, None
+        widest = max(plain, key=lambda function: len(function.args))
+        rank = {"t": 3, "T": 2, "tau": 2, "x": -1}
+        *space, time = sorted(widest.args, key=lambda s: rank.get(plain_name(s.name), 0))
+        if len(space) > 1:
+            raise InputError(
+                f"in {quoted(widest)}, '{space[1]}' would be a third independent variable. "
+                "symlax handles fields of x and t only."
+            )
+        return (space[0] if space else None), time
+
+    def _could_move(self, function: sp.Expr) -> bool:
+        name = plain_name(function.name)
+        return name in self._declared or any(f"{name}_{v}" in self._derivatives for v in "xt")
+
+
+def _is_built_on(stem: str, stems: set[str]) -> bool:
+    return any(stem[k:] in stems for k in range(1, len(stem))) or (
+        stem.endswith("bar") and stem[:-3] in stems
+    )
+
+
+def _nodes(expressions: list[sp.Basic]) -> Iterable[sp.Basic]:
+    """Each distinct node once, parents first, and without recursion."""
+    seen, stack = set(), expressions[::-1]
+    while stack:
+        node = stack.pop()
+        if node not in seen:
+            seen.add(node)
+            yield node
+            stack += reversed(node.args)

@@ -1,0 +1,161 @@
+"""From the keys that state a system to the System. Values are text or sympy objects."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symlax.errors import InputError
+from symlax.systems import arithmetic, build, limits
+from symlax.systems.consistency import check_consistent
+from symlax.systems.lagrangian import from_lagrangian
+from symlax.systems.messages import located, quoted
+from symlax.systems.model import Kind, Notation, System
+from symlax.systems.names import declare
+from symlax.systems.notation import plain_sides, with_derived_names
+from symlax.systems.parse import NO_SYSTEM, parse_equation, parse_expression, refuse_lam
+from symlax.systems.solve import Sides
+from symlax.systems.tables import OPTIONAL_KEYS, as_table, read_list
+from symlax.systems.tokens import CONJUGATE, tokens
+
+_SHAPES: list[tuple[Kind, tuple[str, ...]]] = [
+    ("hamiltonian", ("coordinates", "momenta", "hamiltonian")),
+    ("poisson", ("variables", "hamiltonian", "brackets")),
+    ("ode", ("variables", "equations")),
+    ("field", ("fields", "equations")),
+    ("ode", ("coordinates", "lagrangian")),
+    ("field", ("fields", "lagrangian")),
+]
+SYSTEM_KEYS = tuple(dict.fromkeys([*(key for _, keys in _SHAPES for key in keys), *OPTIONAL_KEYS]))
+_BRACKET = re.compile(r"\s*\{((?:[^,{}]|\{[^{}]*\})+),((?:[^,{}]|\{[^{}]*\})+)\}\s*=(.*)", re.S)
+_PLAIN = Notation()
+
+
+def system_from_dict(
+    data: object, *, need_equations: bool = True, notation: Notation = _PLAIN
+) -> System:
+    """The inverse of `system_to_dict`. It takes every form that a system file may have."""
+    table = as_table(data, SYSTEM_KEYS)
+    bare = not need_equations and "fields" in table and "lagrangian" not in table
+    bare = bare and not table.get("equations")
+    system = _declarations("field" if bare else _kind(table), table)
+    scope = build.with_conjugates(system) if _is_complex(table, system) else system
+    scope = replace(scope, notation=notation)
+
+    def equations(key: str) -> list[Sides]:
+        return [
+            s for group in read_list(table, key, lambda item: _sides(item, scope)) for s in group
+        ]
+
+    def scalar(key: str) -> sp.Expr:
+        with located(key):
+            return _value(_without_label(table[key], scope), scope)
+
+    constraints = [left - right for left, right in equations("constraints")]
+    if bare:
+        return replace(system, constraints=tuple(constraints))
+    if "lagrangian" in table:
+        system = from_lagrangian(system, scalar("lagrangian"), constraints)
+    elif "equations" in table:
+        system = build.from_equations(system, equations("equations"), constraints)
+    else:
+        given = read_list(table, "brackets", lambda item: _bracket(item, scope))
+        brackets = build.bracket_matrix(system, given) if "brackets" in table else None
+        system = build.from_hamiltonian(system, scalar("hamiltonian"), brackets, constraints)
+    return check_consistent(replace(system, notation=with_derived_names(notation, system)))
+
+
+def _sides(item: object, scope: System) -> list[Sides]:
+    """The equations that an item states: one, or one for each entry of a matrix."""
+    is_sympy = isinstance(item, sp.Basic | sp.MatrixBase)
+    found = plain_sides(item, scope) if is_sympy else [parse_equation(item, scope)]
+    for sides in found:
+        refuse_lam(sp.Tuple(*sides))
+    return found
+
+
+def _value(item: object, scope: System) -> sp.Expr:
+    if not isinstance(item, sp.Basic | sp.MatrixBase):
+        value = parse_expression(item, scope)
+        refuse_lam(value)
+        return value
+    found = _sides(item, scope)
+    if len(found) != 1 or isinstance(item, sp.Equality):
+        raise InputError(f"expected one expression, but found {quoted(item)}.")
+    return found[0][0]
+
+
+def _is_complex(table: Mapping[str, Any], system: System) -> bool:
+    """Fields may be complex. The variables of an ODE are real, unless the equations show that."""
+    if system.is_field or "hamiltonian" in table:
+        return system.is_field
+    declared = {symbol.name for symbol in system.declared}
+    signs = {"I", "i", *CONJUGATE, *(f"{name}bar" for name in declared)} - declared
+
+    def shows(item: object) -> bool:
+        if isinstance(item, sp.Basic | sp.MatrixBase):
+            return bool(item.has(sp.I, sp.conjugate, sp.re, sp.im))
+        typed: Iterable[str] = tokens(item, declared) if isinstance(item, str) else ()
+        return any(token.partition("_")[0] in signs for token in typed)
+
+    return any(read_list(table, "lagrangian" if "lagrangian" in table else "equations", shows))
+
+
+def _kind(table: Mapping[str, Any]) -> Kind:
+    given = set(table) - set(OPTIONAL_KEYS)
+    kind, keys = min(_SHAPES, key=lambda shape: len(given ^ set(shape[1])))
+    if not given & set(keys):
+        raise InputError("no system is stated: give 'fields', 'variables' or 'coordinates'.")
+    problems = [f"'{key}' is missing" for key in keys if key not in given]
+    problems += [f"'{key}' does not belong" for key in sorted(given - set(keys))]
+    if problems:
+        raise InputError(f"{' and '.join(problems)}. Such a system has {', '.join(keys)}.")
+    return kind
+
+
+def _declarations(kind: Kind, table: Mapping[str, Any]) -> System:
+    def names(key: str) -> tuple[sp.Symbol, ...]:
+        value = table.get(key, [])
+        with located(key):
+            if not isinstance(value, str | list | tuple):
+                raise InputError(f"expected a list of names, but found {quoted(value)}.")
+            return declare(value.replace(",", " ").split() if isinstance(value, str) else value)
+
+    variables = [v for key in ("coordinates", "momenta", "variables", "fields") for v in names(key)]
+    if kind == "hamiltonian" and len(variables) != 2 * len(names("momenta")):
+        raise InputError("'coordinates' and 'momenta' must have the same length.")
+    total = len(variables) + len(names("symbols"))
+    limits.require_at_most(total, limits.NAMES, "the number of names")
+    if not isinstance(table.get("name", ""), str):
+        raise InputError("name: expected text in quotes.")
+    with located("parameters"):
+        given = as_table(table.get("parameters", {}))
+        constants = declare(given)
+    system = build.declarations(kind, variables, [*names("symbols"), *constants])
+    values: dict[sp.Symbol, sp.Expr] = {}
+    for symbol, text in zip(constants, given.values(), strict=True):
+        with located(f"parameters, {symbol}"):
+            value = _value(text, replace(NO_SYSTEM, symbols=system.declared))
+            values[symbol] = arithmetic.substitute(value, values)
+            if not values[symbol].is_number:
+                raise InputError("a value may hold only numbers and the parameters above it.")
+    return replace(system, symbols=names("symbols"), parameters=values, name=table.get("name", ""))
+
+
+def _without_label(text: object, system: System) -> object:
+    """People write `hamiltonian = "H = ..."`."""
+    label = re.match(r"\s*([HL])\s*=(?!=)", text) if isinstance(text, str) else None
+    if label and sp.Symbol(label[1]) not in system.declared:
+        return label.string[label.end() :].lstrip()
+    return text
+
+
+def _bracket(item: object, scope: System) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+    match = _BRACKET.fullmatch(item) if isinstance(item, str) else None
+    parts = [part.strip() for part in match.groups()] if match else item
+    if not (isinstance(parts, list | tuple) and len(parts) == 3):
+        raise InputError(f"write a bracket as '{{a, b}} = value', not {quoted(item)}.")
+    a, b, value = (_value(part, scope) for part in parts)
+    return a, b, value
