@@ -6,8 +6,20 @@ decides whether e is zero. A `Point` evaluates them modulo a prime, which proves
 
 from symlax.algebra.derivation import Derivation
 from symlax.algebra.element import Element
-from symlax.algebra.linear import Matrix, commutator, coordinates, nullspace, product, row_reduce
-from symlax.algebra.points import Point
+from symlax.algebra.linear import (
+    Matrix,
+    add,
+    commutator,
+    coordinates,
+    entries,
+    nullspace,
+    product,
+    row_reduce,
+    scale,
+    split,
+    trace,
+)
+from symlax.algebra.points import Point, Span
 from symlax.algebra.ring import Ring
 from symlax.algebra.tower import Generator, UnsupportedError
 
@@ -18,10 +30,16 @@ __all__ = [
     "Matrix",
     "Point",
     "Ring",
+    "Span",
     "UnsupportedError",
+    "add",
     "commutator",
     "coordinates",
+    "entries",
     "nullspace",
     "product",
     "row_reduce",
+    "scale",
+    "split",
+    "trace",
 ]

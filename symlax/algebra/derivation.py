@@ -7,6 +7,7 @@ from collections.abc import Callable
 import sympy as sp
 
 from symlax.algebra.element import Element, Polynomial
+from symlax.algebra.linear import Matrix
 from symlax.algebra.ring import Ring
 
 
@@ -47,17 +48,23 @@ class Derivation:
         # This may add generators, so it comes before the polynomials are taken out.
         moving = [k for k in element.support() if self.of_generator(k)]
         numerator, denominator = element.parts()
-        derivative = self._of_polynomial(numerator, moving)
-        if denominator.is_one():
-            return derivative
-        derivative -= element * self._of_polynomial(denominator, moving)
-        return derivative * self.ring.fraction(self.ring.one.parts()[0], denominator)
+        terms = self._terms(numerator, moving, self.ring.one.parts()[0], denominator)
+        if not denominator.is_one():
+            terms += self._terms(denominator, moving, -numerator, denominator * denominator)
+        return self.ring.sum_of_fractions(terms)
 
-    def _of_polynomial(self, polynomial: Polynomial, moving: list[int]) -> Element:
-        ring = self.ring
+    def matrix(self, matrix: Matrix) -> Matrix:
+        return [[self(entry) for entry in row] for row in matrix]
+
+    def _terms(
+        self, polynomial: Polynomial, moving: list[int], above: Polynomial, below: Polynomial
+    ) -> list[tuple[Polynomial, Polynomial]]:
+        """The chain rule's terms, each times above/below."""
         terms = []
         for k in moving:
-            numerator, denominator = self._values[k].parts()
-            term = ring.reduce(polynomial.derivative(ring.slot(k)) * numerator)
-            terms.append(Element(ring, term, denominator))  # `total` brings it to lowest terms
-        return ring.total(terms)
+            partial = polynomial.derivative(self.ring.slot(k))
+            if not partial.is_zero():
+                numerator, denominator = self._values[k].parts()
+                self.ring.meter(len(partial) * len(numerator) * len(above))
+                terms.append((partial * numerator * above, denominator * below))
+        return terms

@@ -46,6 +46,9 @@ class Element:
         """Whether it is free of the state. It may hold `lam` and free symbols."""
         return all(self.tower.generators[k].constant for k in self.support())
 
+    def free_of(self, generators: set[int]) -> bool:
+        return generators.isdisjoint(self.support())
+
     def rational(self) -> fmpq | None:
         """Its value, if it is a rational number."""
         if not (self._numerator.is_constant() and self._denominator.is_one()):
@@ -72,15 +75,14 @@ class Element:
         (a, b), (c, d) = self.parts(), other.parts()
         if b == d:
             return self.tower.fraction(a + c, b)
-        common = b.gcd(d)
-        b, reduced = b / common, d / common
-        return self.tower.fraction(a * reduced + c * b, b * d)
+        return self.tower.sum_of_fractions([(a, b), (c, d)])
 
     def __mul__(self, other: Element | int | fmpq) -> Element:
         other = self._coerce(other)
         if not self or not other:
             return self.tower.zero
         (a, b), (c, d) = self.parts(), other.parts()
+        self.tower.meter(len(a) * len(c))
         return self.tower.fraction(self.tower.reduce(a * c), b * d)
 
     __radd__ = __add__

@@ -5,24 +5,68 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from symlax.algebra.element import Element, Polynomial
-from symlax.algebra.tower import Tower
+from symlax.algebra.tower import Tower, coefficients_in
 
 Matrix = list[list[Element]]
 Row = dict[int, Element]
 
 
 def product(left: Matrix, right: Matrix) -> Matrix:
-    zero = left[0][0].tower.zero
+    dot = left[0][0].tower.dot
     columns = list(zip(*right, strict=True))
-    return [
-        [sum((a * b for a, b in zip(row, c, strict=True) if a and b), zero) for c in columns]
-        for row in left
-    ]
+    return [[dot(zip(row, column, strict=True)) for column in columns] for row in left]
 
 
 def commutator(left: Matrix, right: Matrix) -> Matrix:
-    rows = zip(product(left, right), product(right, left), strict=True)
-    return [[a - b for a, b in zip(*pair, strict=True)] for pair in rows]
+    beside = [a + [-e for e in b] for a, b in zip(left, right, strict=True)]
+    return product(beside, right + left)
+
+
+def add(*matrices: Matrix) -> Matrix:
+    total = matrices[0][0][0].tower.total
+    return [
+        [total(terms) for terms in zip(*rows, strict=True)] for rows in zip(*matrices, strict=True)
+    ]
+
+
+def scale(factor: Element | int, matrix: Matrix) -> Matrix:
+    return [[entry * factor for entry in row] for row in matrix]
+
+
+def entries(*matrices: Matrix) -> list[Element]:
+    return [entry for matrix in matrices for row in matrix for entry in row]
+
+
+def trace(left: Matrix, right: Matrix | None = None) -> Element:
+    """The trace of a matrix, or of the product of two."""
+    tower, size = left[0][0].tower, range(len(left))
+    if right is None:
+        return tower.total(left[i][i] for i in size)
+    return tower.dot((left[i][j], right[j][i]) for i in size for j in size)
+
+
+def split(element: Element, generators: set[int]) -> list[Element]:
+    """Its coefficients as a function of these generators. They determine it, and it them."""
+    tower = element.tower
+    slots = sorted(tower.slot(k) for k in generators.intersection(element.support()))
+    if not slots:
+        return [element]
+    above, below = (list(by_monomial(part, slots).values()) for part in element.parts())
+    unit = min(below, key=len)
+    return [tower.fraction(part, unit) for part in above + below]
+
+
+def by_monomial(polynomial: Polynomial, slots: Sequence[int]) -> dict[tuple[int, ...], Polynomial]:
+    """The coefficient of each monomial in some of flint's variables, by its exponents."""
+    groups = {(): polynomial}
+    for slot in slots:
+        groups = {
+            (*powers, power): coefficient
+            for powers, part in groups.items()
+            for power, coefficient in enumerate(coefficients_in(part, slot))
+            if not coefficient.is_zero()
+        }
+    return groups
 
 
 def coordinates(elements: Sequence[Element], *, rational: bool = False) -> list[Row]:
@@ -61,8 +105,8 @@ def row_reduce(rows: Iterable[Row]) -> dict[int, Row]:
             _eliminate(row, echelon[pivot], pivot)
         if row:
             pivot = min(row)
-            scale = row[pivot].inverse()
-            row = {j: value * scale for j, value in row.items()}
+            inverse = row[pivot].inverse()
+            row = {j: value * inverse for j, value in row.items()}
             for other in echelon.values():
                 if pivot in other:
                     _eliminate(other, row, pivot)

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import copy
 import random
+from collections.abc import Iterable, Sequence
 
-from flint import fmpq, fmpz, nmod_poly
+from flint import fmpq, fmpz, nmod_mat, nmod_poly
 
 from symlax.algebra.element import Element, Polynomial
-from symlax.algebra.tower import Tower
+from symlax.algebra.linear import Matrix
+from symlax.algebra.tower import Tower, coefficients_in
+from symlax.errors import LimitError
+
+MAX_DRAWS = 20_000
 
 
 class NoRootError(ArithmeticError):
@@ -20,43 +26,77 @@ class Point:
     A value that is not zero here is not zero in the tower, and a rank here is a lower bound.
     The converse is only likely, so it proves nothing. Free generators that the tower gains later
     get values too; make a new point after adjoining a root.
+
+    With `on`, a polynomial in free generators, the point is one of its zeros.
     """
 
-    def __init__(self, tower: Tower, seed: int = 0) -> None:
+    def __init__(self, tower: Tower, seed: int = 0, on: Element | None = None) -> None:
         self.tower = tower
-        self._draw = random.Random(seed)
-        while True:
-            self.prime = self._draw.randrange(2**59, 2**60) * 4 + 1
-            if not fmpz(self.prime).is_prime():
-                continue
+        self.draw = random.Random(seed)
+        self._on = {max(on.support()): on} if on else {}
+        for _ in range(MAX_DRAWS // 100 if on else MAX_DRAWS):
+            self.prime = self.draw.randrange(2**59, 2**60) * 4 + 1
+            while not fmpz(self.prime).is_probable_prime():
+                self.prime += 4
             self.values: list[int] = []
             try:
                 self._extend()
             except (NoRootError, ZeroDivisionError):
                 continue
             return
+        raise LimitError("There are too many roots to evaluate them all at once.")
+
+    def moved(self, generators: set[int]) -> Point:
+        """Another point that differs only in these generators, which include their descendants."""
+        self._extend()
+        other = copy.copy(self)
+        other.values = list(self.values)
+        for _ in range(MAX_DRAWS):
+            try:
+                for index in sorted(generators):
+                    other.values[index] = other._choose(index)
+            except NoRootError:
+                continue
+            return other
+        raise NoRootError
 
     def _extend(self) -> None:
-        for generator in self.tower.generators[len(self.values) :]:
-            if generator.relation is None:
-                self.values.append(self._draw.randrange(1, self.prime))
-                continue
-            coefficients = [self._polynomial(c.parts()[0]) for c in generator.relation]
-            roots = nmod_poly([*coefficients, 1], self.prime).roots()
-            simple = sorted(int(root) for root, multiplicity in roots if multiplicity == 1)
-            if not simple:
-                raise NoRootError
-            self.values.append(self._draw.choice(simple))
+        for index in range(len(self.values), len(self.tower.generators)):
+            self.values.append(self._choose(index))
+
+    def _choose(self, index: int) -> int:
+        relation = self.tower.generators[index].relation
+        if index in self._on:
+            parts = coefficients_in(self._on[index].parts()[0], self.tower.slot(index))
+        elif relation is None:
+            return self.draw.randrange(1, self.prime)
+        else:
+            parts = [c.parts()[0] for c in [*relation, self.tower.one]]
+        roots = nmod_poly([self._polynomial(part) for part in parts], self.prime).roots()
+        simple = sorted(int(root) for root, multiplicity in roots if multiplicity == 1)
+        if not simple:
+            raise NoRootError
+        return self.draw.choice(simple)
 
     def _polynomial(self, polynomial: Polynomial) -> int:
+        if polynomial.is_constant():
+            return self.number(polynomial.leading_coefficient()) if polynomial else 0
         padding = [0] * (self.tower.capacity - len(self.values))
-        value = fmpq(polynomial(*padding, *reversed(self.values)))
+        self.tower.meter(20 * len(polynomial))
+        return self.number(polynomial(*padding, *reversed(self.values)))
+
+    def number(self, value: fmpq) -> int:
         return self._quotient(int(value.p), int(value.q))
 
     def _quotient(self, numerator: int, denominator: int) -> int:
         if denominator % self.prime == 0:
             raise ZeroDivisionError("a denominator vanishes at this point")
         return numerator * pow(denominator, -1, self.prime) % self.prime
+
+    def value(self, index: int) -> int:
+        """The value of a generator."""
+        self._extend()
+        return self.values[index]
 
     def __call__(self, element: Element) -> int:
         if not element:
@@ -67,3 +107,40 @@ class Point:
         return (
             value if denominator.is_one() else self._quotient(value, self._polynomial(denominator))
         )
+
+    def matrix(self, matrix: Matrix) -> nmod_mat:
+        return nmod_mat([[self(entry) for entry in row] for row in matrix], self.prime)
+
+    def random(self, count: int) -> list[int]:
+        return [self.draw.getrandbits(60) for _ in range(count)]
+
+
+class Span:
+    """A growing subspace of vectors modulo a prime. Its length is its dimension."""
+
+    def __init__(self, prime: int, vectors: Iterable[Sequence[int]] = ()) -> None:
+        self._prime = prime
+        # Vectors are held as polynomials, whose arithmetic is compiled. The degree is the pivot.
+        self._echelon: dict[int, nmod_poly] = {}
+        for vector in vectors:
+            self.add(vector)
+
+    def _remainder(self, vector: Sequence[int]) -> nmod_poly:
+        remainder = nmod_poly(list(vector), self._prime)
+        while (pivot := remainder.degree()) in self._echelon:
+            remainder -= self._echelon[pivot] * remainder[pivot]
+        return remainder
+
+    def add(self, vector: Sequence[int]) -> bool:
+        """Add a vector, and say whether it was new."""
+        remainder = self._remainder(vector)
+        pivot = remainder.degree()
+        if pivot >= 0:
+            self._echelon[pivot] = remainder * (1 / remainder[pivot])
+        return bool(pivot >= 0)
+
+    def __contains__(self, vector: Sequence[int]) -> bool:
+        return bool(self._remainder(vector).is_zero())
+
+    def __len__(self) -> int:
+        return len(self._echelon)

@@ -92,7 +92,7 @@ class Ring(Tower):
         self._known[unknown] = self.append(Generator("symbol", unknown, True))
         index = len(self.generators) - 1
         value = self(relation.xreplace({symbol: unknown}))
-        if any(k > index and self._depends(k, index) for k in value.support()):
+        if index in self.ancestors(k for k in value.support() if k > index):
             raise UnsupportedError(f"{relation} = 0 is not polynomial in {symbol}.")
         coefficients = coefficients_in(value.parts()[0], self.slot(index))
         if len(coefficients) < 2:
@@ -100,11 +100,6 @@ class Ring(Tower):
         root = self.adjoin_root([self.polynomial(c) for c in coefficients], symbol)
         self._known[symbol] = root
         return root
-
-    def _depends(self, index: int, other: int) -> bool:
-        generator = self.generators[index]
-        inputs = [generator.argument] if generator.argument else generator.relation or []
-        return any(k == other or self._depends(k, other) for e in inputs for k in e.support())
 
     def _convert(self, expression: sp.Expr) -> Element:
         if expression.is_Rational:
@@ -139,17 +134,6 @@ class Ring(Tower):
             f"Exact arithmetic cannot hold {expression}. Use sums, products, rational powers, "
             "exp, log, and circular and hyperbolic functions."
         )
-
-    def total(self, elements: Iterable[Element]) -> Element:
-        """A sum, with one cancellation for each distinct denominator."""
-        groups: list[list[Polynomial]] = []
-        for numerator, denominator in [e.parts() for e in list(elements)]:
-            group = next((g for g in groups if g[1] == denominator), None)
-            if group is None:
-                groups.append([numerator, denominator])
-            else:
-                group[0] = group[0] + numerator
-        return sum((self.fraction(*group) for group in groups), self.zero)
 
     def _exp(self, argument: Element) -> Element:
         if not argument:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,6 +34,10 @@ class Generator:
     argument: Element | None = None
     relation: list[Element] | None = None
 
+    @property
+    def inputs(self) -> list[Element]:
+        return [self.argument] if self.argument else self.relation or []
+
 
 class Tower:
     """Generators and their relations. Generator 0 is the imaginary unit.
@@ -40,10 +45,13 @@ class Tower:
     Every relation is monic and irreducible over the generators before it, which makes the
     reduced form canonical. Later generators come first in flint's lexicographic order, so a
     relation's leading term is the power of its own generator.
+
+    `meter` hears the cost of each product, in pairs of terms, before it is done. It may raise.
     """
 
     def __init__(self) -> None:
         self.generators: list[Generator] = []
+        self.meter: Callable[[int], None] = lambda cost: None
         self._algebraic: list[int] = []
         self._resize(16)
         self.zero, self.one = self.number(0), self.number(1)
@@ -96,8 +104,61 @@ class Tower:
         """Lowest terms of a reduced numerator over a denominator free of algebraic generators."""
         if denominator.is_one() or reduced.is_zero():
             return Element(self, reduced, self._unit)
+        self.meter(len(reduced) * len(denominator))
         common = reduced.gcd(denominator) * denominator.leading_coefficient()
         return Element(self, reduced / common, denominator / common)
+
+    def total(self, elements: Iterable[Element]) -> Element:
+        """A sum, with one cancellation."""
+        return self.sum_of_fractions([e.parts() for e in list(elements)])
+
+    def dot(self, pairs: Iterable[tuple[Element, Element]]) -> Element:
+        """A sum of products, with one reduction and one cancellation."""
+        fractions = []
+        for left, right in [pair for pair in pairs if pair[0] and pair[1]]:
+            (a, b), (c, d) = left.parts(), right.parts()
+            self.meter(len(a) * len(c))
+            fractions.append((a * c, b * d))
+        return self.sum_of_fractions(fractions)
+
+    def sum_of_fractions(self, fractions: Iterable[tuple[Polynomial, Polynomial]]) -> Element:
+        """The numerators need not be reduced. The denominators hold no algebraic generator."""
+        groups: list[list[Polynomial]] = []
+        for numerator, denominator in fractions:
+            for group in groups:
+                if group[1] == denominator:
+                    group[0] = group[0] + numerator
+                    break
+            else:
+                groups.append([numerator, denominator])
+        if not groups:
+            return self.zero
+        above, below = groups[0]
+        for numerator, denominator in groups[1:]:
+            common = below.gcd(denominator)
+            mine, theirs = denominator / common, below / common
+            self.meter((len(above) + len(below)) * len(mine) + len(numerator) * len(theirs))
+            above, below = above * mine + numerator * theirs, below * mine
+        return self.fraction(self.reduce(above), below)
+
+    def ancestors(self, indices: Iterable[int]) -> set[int]:
+        """These generators, and all those that their arguments and relations hold."""
+        seen: set[int] = set()
+        stack = list(indices)
+        while stack:
+            index = stack.pop()
+            if index not in seen:
+                seen.add(index)
+                stack += [k for element in self.generators[index].inputs for k in element.support()]
+        return seen
+
+    def descendants(self, indices: Iterable[int]) -> set[int]:
+        """These generators, and all those that depend on them."""
+        found = set(indices)
+        for index, generator in enumerate(self.generators):
+            if any(k in found for element in generator.inputs for k in element.support()):
+                found.add(index)
+        return found
 
     def reduce(self, polynomial: Polynomial) -> Polynomial:
         for relation in self._relations:

@@ -42,15 +42,7 @@ class SystemRing(Ring):
 
     def free_jets(self, elements: Iterable[Element]) -> list[Jet]:
         """The free jets that the elements depend on, also through roots and exponentials."""
-        seen: set[int] = set()
-        stack = [k for element in elements for k in element.support()]
-        while stack:
-            index = stack.pop()
-            if index not in seen:
-                seen.add(index)
-                generator = self.generators[index]
-                inputs = [generator.argument] if generator.argument else generator.relation or []
-                stack += [k for element in inputs for k in element.support()]
+        seen = self.ancestors(k for element in elements for k in element.support())
         symbols = [self.generators[k] for k in sorted(seen) if not self.generators[k].constant]
         jets = [self.system.jet_of(g.expression) for g in symbols if g.kind == "symbol"]
         return [jet for jet in jets if jet is not None]

@@ -1,0 +1,110 @@
+"""A pair as a connection on the solutions, and its curvature."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from symlax.algebra import Derivation, Element, Matrix, add, commutator, entries, scale
+from symlax.proof.verdict import Finding
+from symlax.systems.calculus import SystemRing
+from symlax.systems.pair import lam
+
+
+@dataclass
+class Connection:
+    """A_x and A_t, reduced by the equations. In mechanics they are L and −M."""
+
+    ring: SystemRing
+    a_x: Matrix
+    a_t: Matrix
+
+    def covariant_x(self, matrix: Matrix) -> Matrix:
+        """∇_x X = D_x X − [A_x, X]"""
+        return add(self.ring.d_x.matrix(matrix), commutator(matrix, self.a_x))
+
+    def covariant_t(self, matrix: Matrix) -> Matrix:
+        return add(self.ring.d_t.matrix(matrix), commutator(matrix, self.a_t))
+
+    @cached_property
+    def parameters(self) -> list[int]:
+        """The free spectral generators: `lam`, and any other constant that the system lacks."""
+        return [
+            index
+            for index, g in enumerate(self.ring.generators)
+            if g.kind == "symbol"
+            and g.constant
+            and g.expression.is_Symbol
+            and g.expression not in self.ring.system.symbols
+        ]
+
+    @cached_property
+    def spectral(self) -> set[int]:
+        """The generators that change with the spectral parameter."""
+        return self.ring.descendants(self.parameters)
+
+    @cached_property
+    def d_lam(self) -> Derivation:
+        """∂/∂λ. Where a curve is written without `lam`, the symbol that it leaves free serves."""
+        used = self.ring.ancestors(k for e in entries(self.a_x, self.a_t) for k in e.support())
+        names = [self.ring.generators[k].expression for k in self.parameters if k in used]
+        return Derivation.partial(self.ring, lam if lam in names or not names else names[0])
+
+
+def failure(connection: Connection) -> Finding | None:
+    """None if D_t A_x − D_x A_t + [A_x, A_t] vanishes identically, and otherwise why not."""
+    ring, is_field = connection.ring, connection.ring.system.is_field
+    terms = [
+        ring.d_t.matrix(connection.a_x),
+        scale(-1, ring.d_x.matrix(connection.a_t)),
+        commutator(connection.a_x, connection.a_t),
+    ]
+    residual = add(*terms)
+    failing = [
+        (entry.size(), i + 1, j + 1, entry)
+        for i, row in enumerate(residual)
+        for j, entry in enumerate(row)
+        if entry
+    ]
+    if not failing:
+        return None
+    _, i, j, entry = min(failing, key=lambda item: item[:3])
+    if is_field:
+        formula = "D_t A_x - D_x A_t + [A_x, A_t]"
+        reason = f"The pair is not flat: entry ({i}, {j}) of {formula} is not zero on solutions."
+    else:
+        formula = "dL/dt - [L, M]"
+        reason = f"The Lax equation fails: entry ({i}, {j}) of {formula} is not zero."
+    reason += _remedy(connection, terms)
+    return Finding("wrong", reason, [(f"entry ({i}, {j}) of {formula}", entry)])
+
+
+def _remedy(connection: Connection, terms: list[Matrix]) -> str:
+    """How to mend a pair that holds in another convention."""
+    ring, (in_t, in_x, bracket) = connection.ring, terms
+
+    def holds(sign: int, factor: Element) -> bool:
+        rows = zip(entries(in_t), entries(in_x), entries(bracket), strict=True)
+        return not any(a + sign * b + factor * c for a, b, c in rows)
+
+    one, i = ring.one, ring.imaginary_unit
+    if not ring.system.is_field:
+        remedies = [
+            (1, -one, "the opposite sign convention, dL/dt = [M, L]: negate M"),
+            (1, i, "the convention dL/dt = i[L, M]: multiply M by I"),
+            (1, -i, "the convention dL/dt = i[M, L]: multiply M by -I"),
+        ]
+    else:
+        start = "D_t A_x - D_x A_t"
+        remedies = [
+            (1, -one, f"the opposite sign convention, {start} - [A_x, A_t] = 0: negate both "
+             "A_x and A_t"),
+            (-1, -one, "the sign convention D_t A_x + D_x A_t - [A_x, A_t] = 0: negate A_t"),
+            (-1, one, "the sign convention D_t A_x + D_x A_t + [A_x, A_t] = 0: negate A_x"),
+            (1, i, f"the convention {start} + i[A_x, A_t] = 0: multiply both matrices by I"),
+            (1, -i, f"the convention {start} - i[A_x, A_t] = 0: multiply both matrices by -I"),
+        ]  # fmt: skip
+    for sign, factor, advice in remedies:
+        if holds(sign, factor):
+            return f" It holds in {advice} to mend it."
+    return ""

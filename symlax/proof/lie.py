@@ -1,0 +1,65 @@
+"""Algebras of matrices modulo a prime."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from flint import nmod_mat
+
+from symlax.algebra import Point, Span
+
+
+def bracket(left: nmod_mat, right: nmod_mat) -> nmod_mat:
+    return left * right - right * left
+
+
+def mixture(point: Point, matrices: Sequence[nmod_mat]) -> nmod_mat:
+    """A random linear combination."""
+    weights = point.random(len(matrices))
+    return sum((m * w for m, w in zip(matrices, weights, strict=True)), matrices[0] * 0)
+
+
+def diagonal_sum(matrix: nmod_mat) -> int:
+    return int(sum(matrix[i, i] for i in range(matrix.nrows())))
+
+
+def closure(
+    point: Point, seeds: Iterable[nmod_mat], images: Callable[[nmod_mat], Iterable[nmod_mat]]
+) -> list[nmod_mat]:
+    """A basis of the smallest space that holds the seeds and each member's images."""
+    span = Span(point.prime)
+    basis = [seed for seed in seeds if span.add(seed.entries())]
+    for member in basis:  # it grows as we go
+        size = member.nrows() ** 2
+        if len(basis) < size:
+            point.tower.meter(20 * size * len(basis))
+            basis += [image for image in images(member) if span.add(image.entries())]
+    return basis
+
+
+def lie_algebra(point: Point, generators: Sequence[nmod_mat]) -> list[nmod_mat]:
+    """A basis of the Lie algebra that the matrices generate."""
+    independent = closure(point, generators, lambda _: [])
+    return closure(point, independent, lambda x: [bracket(x, y) for y in independent])
+
+
+def derived_series(point: Point, basis: list[nmod_mat]) -> list[int]:
+    """The dimensions of g, [g, g], and so on, down to where they stop falling."""
+    dimensions = [len(basis)]
+    while basis:
+        brackets = [
+            bracket(mixture(point, basis), mixture(point, basis)) for _ in range(len(basis) + 1)
+        ]
+        basis = closure(point, brackets, lambda _: [])
+        if len(basis) == dimensions[-1]:
+            break
+        dimensions.append(len(basis))
+    return dimensions
+
+
+def is_solvable(point: Point, basis: list[nmod_mat]) -> bool:
+    """Cartan's criterion: g is solvable if tr(X [Y, Z]) is always 0. False is a proof."""
+    if not basis:
+        return True
+    x, y, z = (mixture(point, basis) for _ in range(3))
+    return not diagonal_sum(x * bracket(y, z))

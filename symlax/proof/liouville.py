@@ -1,0 +1,157 @@
+"""Counting integrals: Poisson brackets, Jacobian ranks, and Liouville's theorem."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+from symlax.algebra import Derivation, Element, Matrix, Point, Span, row_reduce
+from symlax.systems.calculus import SystemRing
+from symlax.systems.model import Jet
+
+Vector = list[Element]
+
+
+@dataclass
+class Count:
+    """How far some integrals go. `chosen` are independent, and proved to be in involution.
+
+    With a bracket, `found` and `needed` leave out the Casimirs.
+    """
+
+    chosen: list[Element]
+    found: int
+    needed: int
+
+    @property
+    def enough(self) -> bool:
+        return self.found >= self.needed
+
+
+class PhaseSpace:
+    """A mechanical system on its constraint surface, in the variables that stay free."""
+
+    def __init__(self, ring: SystemRing) -> None:
+        self.ring, self.system = ring, ring.system
+        self.variables = [v for v in self.system.variables if Jet(v) not in ring.eliminated]
+        self.dimension = len(self.variables)
+        self.hamiltonian = (
+            None if self.system.hamiltonian is None else ring(self.system.hamiltonian)
+        )
+        self._partials = [Derivation.partial(ring, v) for v in self.variables]
+        self._gradients: dict[int, tuple[Element, Vector]] = {}
+        self._flows: dict[int, tuple[Element, Vector]] = {}
+        self.poisson = self._poisson_tensor()
+
+    def gradient(self, function: Element) -> Vector:
+        if id(function) not in self._gradients:
+            self._gradients[id(function)] = function, [d(function) for d in self._partials]
+        return self._gradients[id(function)][1]
+
+    def flow(self, function: Element) -> Vector:
+        """The Hamiltonian vector field, {variable, function}."""
+        assert self.poisson is not None
+        if id(function) not in self._flows:
+            self._flows[id(function)] = function, self._apply(self.poisson, self.gradient(function))
+        return self._flows[id(function)][1]
+
+    def along(self, vector: Vector, function: Element) -> Element:
+        return self.ring.dot(zip(self.gradient(function), vector, strict=True))
+
+    def bracket(self, left: Element, right: Element) -> Element:
+        return self.along(self.flow(right), left)
+
+    def rank(self, functions: Iterable[Element], point: Point) -> int:
+        """A lower bound on the rank of their Jacobian."""
+        return len(self.independent(functions, point))
+
+    def independent(self, functions: Iterable[Element], point: Point) -> list[Element]:
+        """The earliest functions that are proved independent."""
+        span = Span(point.prime)
+        return [
+            f
+            for f in functions
+            if len(span) < self.dimension and span.add(list(map(point, self.gradient(f))))
+        ]
+
+    def flow_rank(self, functions: Iterable[Element], point: Point) -> int:
+        """A lower bound on how many are independent, given the Casimirs."""
+        return len(Span(point.prime, (list(map(point, self.flow(f))) for f in functions)))
+
+    @cached_property
+    def needed(self) -> int:
+        """Half the exact rank of the bracket, or dimension − 1 without one."""
+        if self.poisson is None:
+            return self.dimension - 1
+        rank = Point(self.ring).matrix(self.poisson).rank()
+        if rank < self.dimension - 1:
+            rank = len(row_reduce(dict(enumerate(row)) for row in self.poisson))
+        return int(rank) // 2
+
+    def count(self, integrals: Sequence[Element], point: Point) -> Count:
+        """The best subset of conserved functions. If it is enough, that proves integrability."""
+        if self.poisson is None:
+            chosen = self.independent(integrals, point)
+            return Count(chosen, len(chosen), self.needed)
+        values = [point.matrix([self.gradient(f)]) for f in integrals]
+        poisson = point.matrix(self.poisson)
+        flows = [poisson * value.transpose() for value in values]
+        order = range(len(integrals))
+        clashes = [{j for j in order if (values[i] * flows[j])[0, 0]} for i in order]
+        best = Count([], 0, self.needed)
+        for first in order:
+            span, picked = Span(point.prime), set[int]()
+            for k in [first, *sorted(order, key=lambda k: len(clashes[k]))]:
+                if clashes[k].isdisjoint(picked) and span.add(values[k].entries()):
+                    picked.add(k)
+            found = len(Span(point.prime, (flows[k].entries() for k in picked)))
+            if found > best.found or not best.chosen:
+                best = Count([integrals[k] for k in sorted(picked)], found, self.needed)
+            if best.enough or not any(clashes):
+                break
+        if any(self.bracket(f, g) for f, g in combinations(best.chosen, 2)):
+            return self.count(integrals, Point(self.ring, point.random(1)[0]))  # a special point
+        return best
+
+    def _apply(self, matrix: Matrix, vector: Vector) -> Vector:
+        return [self.ring.dot(zip(row, vector, strict=True)) for row in matrix]
+
+    def _poisson_tensor(self) -> Matrix | None:
+        """The bracket of the free variables, or None if the surface has no Poisson bracket."""
+        ring, system = self.ring, self.system
+        if system.brackets is None:
+            return None
+        tensor = ring.matrix(system.brackets)
+        normals = [[ring(c.diff(v)) for v in system.variables] for c in system.constraints]
+        while flows := [flow for n in normals if any(flow := self._apply(tensor, n))]:
+            # Dirac's bracket, one pair of second-class constraints at a time.
+            brackets = [
+                (a, b, ring.dot(zip(n, b, strict=True)))
+                for n in normals
+                if any(a := self._apply(tensor, n))
+                for b in flows
+            ]
+            if (pair := next((item for item in brackets if item[2]), None)) is None:
+                return None
+            a, b, value = pair
+            tensor = [
+                [entry - (a[i] * b[j] - b[i] * a[j]) / value for j, entry in enumerate(row)]
+                for i, row in enumerate(tensor)
+            ]
+        free = [system.variables.index(v) for v in self.variables]
+        tensor = [[tensor[i][j] for j in free] for i in free]
+        return tensor if self._obeys_jacobi(tensor) else None
+
+    def _obeys_jacobi(self, tensor: Matrix) -> bool:
+        if all(entry.is_constant() for row in tensor for entry in row):
+            return True
+        return not any(
+            self.ring.dot(
+                pair
+                for a, b, c in [(i, j, k), (j, k, i), (k, i, j)]
+                for pair in zip(tensor[a], self.gradient(tensor[b][c]), strict=True)
+            )
+            for i, j, k in combinations(range(self.dimension), 3)
+        )

@@ -1,0 +1,166 @@
+"""The verdict on a pair that solves the Lax equation of a mechanical system."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+from symlax.algebra import Element, Matrix, Point, split, trace
+from symlax.proof.blocks import MovingBlocks, spectrum
+from symlax.proof.connection import Connection
+from symlax.proof.liouville import Count, PhaseSpace
+from symlax.proof.symmetries import hidden_by_symmetry
+from symlax.proof.verdict import Finding
+
+HOLDS = "The Lax equation holds"
+
+
+def mechanics_findings(connection: Connection) -> Iterator[Finding]:
+    """Ever better findings. Each stands if the work runs out before the next."""
+    yield Finding("fake", f"{HOLDS}. What its spectrum gives was not decided.", decided=False)
+    yield from _Judge(connection).findings()
+
+
+def _integrals(count: int) -> str:
+    return f"{count} independent integral{'' if count == 1 else 's'}"
+
+
+class _Judge:
+    def __init__(self, connection: Connection) -> None:
+        self.ring, self.lax = connection.ring, connection.a_x
+        self.space = PhaseSpace(self.ring)
+        self.spectral = connection.spectral
+        self.point = Point(self.ring)
+        self.blocks = MovingBlocks(self.lax, self.ring.d_t.matrix(self.lax), self.point)
+
+    def findings(self) -> Iterator[Finding]:
+        space, point = self.space, self.point
+        if not self.blocks:
+            yield from self._fake(
+                "no irreducible block of L moves along orbits. In some constant basis L is block "
+                "triangular and its diagonal blocks are conserved, so its spectrum says nothing "
+                "about the motion."
+            )
+            return
+        traces = self._coefficients([trace(self.lax)])
+        moving: list[Element] = []
+        count, new = Count([], 0, 1), False
+        for coefficient in spectrum(self.lax, self.blocks.projector()):
+            moving += [f for f in self._coefficients([coefficient]) if not self.ring.d_t(f)]
+            if not new and (new := self._is_new(moving, point)):
+                reason = f"{HOLDS} and gives a new integral. The further tests were not decided."
+                integrals = space.independent(moving, point)
+                yield Finding("partial", reason, integrals=integrals, decided=False)
+            count = space.count(self._with_energy(traces + moving), point)
+            if count.enough and len(count.chosen) >= space.dimension - count.needed:
+                break
+        seen = space.independent(traces + self._coefficients(self.blocks.entries()), point)
+        if count.enough:
+            symmetries = hidden_by_symmetry(space, seen, self.spectral, point)
+            if symmetries is not None:
+                yield self._genuine(count, seen, symmetries)
+                return
+        shortfall, witness = self._shortfall(count, traces + moving, seen)
+        if not new:
+            known = " beyond H and the Casimirs" if space.poisson else ""
+            yield from self._fake(f"no moving block of L gives an integral{known}, and {shortfall}")
+            return
+        yield Finding(
+            "partial",
+            f"{HOLDS} and a moving block of L gives a new integral, but {shortfall}",
+            witness,
+            space.independent(traces + moving, point),
+            holds_at=lambda at: self._is_new(moving, at),
+            suspects=lambda: moving,
+        )
+
+    def _coefficients(self, functions: Iterable[Element]) -> list[Element]:
+        """Their coefficients in λ that are not constant, the simplest first."""
+        found = [part for f in functions for part in split(f, self.spectral)]
+        return sorted((f for f in found if not f.is_constant()), key=Element.size)
+
+    def _with_energy(self, integrals: list[Element]) -> list[Element]:
+        """H commutes with them all, so it is the best choice wherever they determine it."""
+        energy, space = self.space.hamiltonian, self.space
+        if energy is None or space.poisson is None:
+            return integrals
+        determined = space.rank([*integrals, energy], self.point) == space.rank(
+            integrals, self.point
+        )
+        return [*integrals, energy] if determined else integrals
+
+    def _is_new(self, integrals: list[Element], point: Point) -> bool:
+        space = self.space
+        known = [] if space.hamiltonian is None else [space.hamiltonian]
+        rank = space.rank if space.poisson is None else space.flow_rank
+        return rank([*known, *integrals], point) > len(known)
+
+    def _fake(self, why: str) -> Iterator[Finding]:
+        finding = Finding("fake", f"{HOLDS}, but {why}")
+        yield finding
+        whole = self._coefficients(spectrum(self.lax, self.blocks.identity))
+        conserved = (f for f in whole if not self.ring.d_t(f))
+        finding.integrals = self.space.independent(conserved, self.point)
+
+    def _shortfall(
+        self, count: Count, integrals: list[Element], seen: list[Element]
+    ) -> tuple[str, list[tuple[str, Element | Matrix]]]:
+        space = self.space
+        if count.enough:
+            return (
+                f"L's trace and moving blocks determine only {len(seen)} of the state's "
+                f"{space.dimension} dimensions, and no point symmetry was found for the rest."
+            ), []
+        gives = "L's trace and moving blocks give"
+        if space.poisson is None:
+            lacking = "" if space.system.brackets is None else (
+                " (the given one fails the Jacobi identity, or does not restrict to the constraints)"
+            )  # fmt: skip
+            return (
+                f"{gives} {_integrals(count.found)}. Without a Poisson bracket{lacking}, "
+                f"{space.dimension} dimensions need {count.needed}."
+            ), []
+        text = (
+            f"{gives} {_integrals(count.found)} in involution, Casimirs aside, where Liouville's "
+            f"theorem needs {count.needed}."
+        )
+        independent = space.independent(integrals, self.point)
+        for f, g in combinations(independent, 2):
+            if bracket := space.bracket(f, g):
+                return text, [("f", f), ("g", g), ("{f, g}, which is not zero", bracket)]
+        return text, []
+
+    def _genuine(self, count: Count, seen: list[Element], symmetries: list[Element]) -> Finding:
+        space, chosen = self.space, count.chosen
+        up_to = " up to the point symmetries that the functions below generate" * bool(symmetries)
+        if space.poisson is None:
+            enough = f", one fewer than the state's {space.dimension} dimensions"
+        else:
+            casimirs = len(chosen) - count.found
+            enough = " in involution" * (len(chosen) > 1)
+            enough += f": the {count.needed} that Liouville's theorem needs"
+            enough += f", and {casimirs} for the Casimirs" * bool(casimirs)
+        reason = (
+            f"{HOLDS}. L's trace and moving blocks determine the state{up_to}, and their spectrum "
+            f"gives {_integrals(len(chosen))}{enough}. So the system is integrable."
+        )
+
+        def holds_at(at: Point) -> bool:
+            rank = space.rank if space.poisson is None else space.flow_rank
+            return (
+                rank(chosen, at) == count.found
+                and space.rank(self._coefficients([trace(self.lax), *self.blocks.entries()]), at)
+                == len(seen)
+                and self.blocks.dimension_at(at) == self.blocks.dimension_at(self.point)
+                and (
+                    not symmetries
+                    or space.flow_rank(symmetries, at) == space.flow_rank(symmetries, self.point)
+                )
+            )
+
+        witness: list[tuple[str, Element | Matrix]] = [
+            ("generator of a point symmetry", generator) for generator in symmetries
+        ]
+        return Finding(
+            "genuine", reason, witness, chosen, holds_at=holds_at, suspects=lambda: [*chosen, *seen]
+        )

@@ -1,0 +1,101 @@
+"""From a system and a pair to a verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import sympy as sp
+
+from symlax.algebra import Element, Matrix, entries
+from symlax.errors import InputError
+from symlax.proof.connection import Connection, failure
+from symlax.proof.excluded import excluded_values
+from symlax.proof.fields import field_findings
+from symlax.proof.mechanics import mechanics_findings
+from symlax.proof.verdict import Finding, Proof, Witness
+from symlax.proof.work import WORK_LIMIT, Meter, OutOfWork
+from symlax.systems.calculus import SystemRing, system_ring
+from symlax.systems.model import System
+from symlax.systems.pair import Pair
+
+MAX_SIZE = 32
+WITNESS_TERMS = 200  # a longer formula would convince nobody
+
+
+def prove(
+    system: System,
+    pair: Pair,
+    *,
+    checkpoint: Callable[[], object] | None = None,
+    work_limit: int = WORK_LIMIT,
+) -> Proof:
+    """The verdict on a pair, in exact arithmetic.
+
+    `checkpoint` is called many times a second, and may raise to stop the proof. Past
+    `work_limit` the verdict is the best one proved so far, with `decided` False; that is `none`
+    if not even the Lax equation was decided.
+    """
+    _check_shapes(pair)
+    ring = system_ring(system)
+    ring.meter = Meter(work_limit, checkpoint)
+    finding = Finding("none", "Whether the pair holds was not decided.", decided=False)
+    excluded: list[Element] = []
+    ran_out = False
+    try:
+        connection = Connection(ring, *ring.connection(pair))
+        if wrong := failure(connection):
+            finding = wrong
+        else:
+            findings = field_findings if system.is_field else mechanics_findings
+            for better in findings(connection):
+                finding = better
+            excluded.extend(excluded_values(connection, finding))
+    except OutOfWork:
+        ran_out = True
+    ring.meter = lambda cost: None
+    if ran_out and not finding.decided:
+        finding = replace(finding, reason=f"{finding.reason} The proof reached its work limit.")
+    elif ran_out and system.symbols and finding.holds_at:
+        note = "The work limit cut short the list of excluded values."
+        finding = replace(finding, reason=f"{finding.reason} {note}")
+    return Proof(
+        finding.verdict,
+        finding.reason,
+        tuple(_witnesses(ring, finding)),
+        tuple(ring.to_sympy(_normalised(f)) for f in finding.integrals),
+        tuple(map(ring.to_sympy, excluded)),
+        finding.decided,
+    )
+
+
+def _check_shapes(pair: Pair) -> None:
+    first, second = pair.first.shape, pair.second.shape
+    if first != second or first[0] != first[1] or not 0 < first[0] <= MAX_SIZE:
+        raise InputError(
+            f"A pair is two square matrices of one size, from 1 to {MAX_SIZE}. These are "
+            f"{first[0]}×{first[1]} and {second[0]}×{second[1]}."
+        )
+
+
+def _witnesses(ring: SystemRing, finding: Finding) -> list[Witness]:
+    def convert(value: Element | Matrix) -> sp.Basic:
+        if isinstance(value, Element):
+            return ring.to_sympy(value)
+        return sp.ImmutableMatrix([[ring.to_sympy(entry) for entry in row] for row in value])
+
+    def terms(value: Element | Matrix) -> int:
+        return value.size() if isinstance(value, Element) else sum(map(terms, entries(value)))
+
+    return [Witness(label, convert(v)) for label, v in finding.witness if terms(v) <= WITNESS_TERMS]
+
+
+def _normalised(integral: Element) -> Element:
+    """Without its constant term, and with coprime whole coefficients."""
+    ring = integral.tower
+    numerator, denominator = integral.parts()
+    if ring.polynomial(denominator).is_constant():
+        state = {ring.slot(k): 0 for k in integral.support() if not ring.generators[k].constant}
+        numerator, denominator = numerator - numerator.subs(state), ring.one.parts()[0]
+    monic = numerator / numerator.leading_coefficient()
+    return ring.fraction(monic * sp.ilcm(1, 1, *(int(c.q) for c in monic.coeffs())), denominator)

@@ -1,0 +1,55 @@
+"""What a proof concludes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import sympy as sp
+
+from symlax.algebra import Element, Matrix, Point
+
+Verdict = Literal["none", "wrong", "fake", "partial", "genuine"]
+VERDICTS: tuple[Verdict, ...] = ("none", "wrong", "fake", "partial", "genuine")  # lowest first
+
+
+class Witness(NamedTuple):
+    """A formula that the reader can check, and what it is."""
+
+    label: str
+    value: sp.Basic
+
+
+@dataclass(frozen=True)
+class Proof:
+    """A verdict and its grounds, in the plain symbols of the system.
+
+    `integrals` are independent, and in involution if the verdict is `genuine` and there is a
+    bracket. With free symbols, the verdict may fail where an expression in `excluded` vanishes.
+    `decided` is False where a test could not be finished, so that the pair may deserve more.
+    """
+
+    verdict: Verdict
+    reason: str
+    witness: tuple[Witness, ...] = ()
+    integrals: tuple[sp.Expr, ...] = ()
+    excluded: tuple[sp.Expr, ...] = ()
+    decided: bool = True
+
+
+@dataclass
+class Finding:
+    """A proof in the making, still in the ring's elements.
+
+    `holds_at` repeats the proof's rank tests at another point. Where they fail on special values
+    of the free symbols, the factors of `suspects` are the first places to look.
+    """
+
+    verdict: Verdict
+    reason: str
+    witness: list[tuple[str, Element | Matrix]] = field(default_factory=list)
+    integrals: list[Element] = field(default_factory=list)
+    decided: bool = True
+    holds_at: Callable[[Point], bool] | None = None
+    suspects: Callable[[], list[Element]] = list

@@ -1,0 +1,27 @@
+"""A limit on work that does not depend on the clock."""
+
+from collections.abc import Callable
+
+WORK_LIMIT = 1_000_000_000  # in products of two terms
+OVERHEAD = 100  # what one call from Python costs, in the same unit
+CHECKPOINT_EVERY = 200_000
+
+
+class OutOfWork(Exception):
+    """The proof stops here, at the verdict that it has reached."""
+
+
+class Meter:
+    """Counts work, and calls `checkpoint` now and then. That may raise to stop the proof."""
+
+    def __init__(self, limit: int, checkpoint: Callable[[], object] | None) -> None:
+        self.limit, self.spent = limit, 0
+        self._checkpoint, self._next = checkpoint, 0
+
+    def __call__(self, cost: int) -> None:
+        self.spent += cost + OVERHEAD
+        if self.spent > self.limit:
+            raise OutOfWork
+        if self._checkpoint and self.spent >= self._next:
+            self._next = self.spent + CHECKPOINT_EVERY
+            self._checkpoint()
