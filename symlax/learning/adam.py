@@ -1,0 +1,113 @@
+"""The recipe of Han et al.: two layers of 200 tanh units on raw inputs, trained by Adam.
+
+They state neither batch size nor learning rate, nor where derivatives come from. Here they are
+256, 0.001, and differences over seven rows.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from symlax.learning.network import Network, Scaling
+from symlax.runner import import_extra
+
+torch = import_extra("torch", "The paper's recipe")
+
+_WIDTHS, _BATCH, _RATE = (200, 200), 256, 1e-3
+
+
+class Adam:
+    """Trains members one after another. `state` holds all that resuming needs, as arrays."""
+
+    def __init__(self, samples: tuple[np.ndarray, ...], seed: int, device: str = "cpu") -> None:
+        self._samples = [
+            torch.tensor(array, dtype=torch.float32, device=device) for array in samples
+        ]
+        self._seed, self._device = seed, device
+        size, count = samples[0].shape[1], samples[1].shape[1]
+        self._widths = (size + count, *_WIDTHS, 1)
+        ones, zeros = np.ones, np.zeros
+        self._scaling = Scaling(
+            ones(count),
+            zeros(count),
+            ones(count),
+            zeros(size),
+            ones(size + 1),
+            zeros((size + 1, count)),
+        )
+        self._exponents = zeros((1, count))
+        self.state: dict[str, np.ndarray] = {"epochs_done": zeros(1)}
+
+    @property
+    def epochs_done(self) -> int:
+        return int(self.state["epochs_done"][0])
+
+    def run(self, members: int, epochs: int) -> Iterator[float]:
+        """Yield the mean of the loss ‖∂H/∂q + ṗ‖ + ‖∂H/∂p − q̇‖ after each epoch."""
+        for turn in range(self.epochs_done, members * epochs):
+            member, epoch = divmod(turn, epochs)
+            rng = np.random.default_rng([self._seed, member, epoch])
+            start = self.state[f"weights_{member}"] if epoch else self._glorot(rng)
+            weights = self._tensor(start).requires_grad_()
+            optimiser = torch.optim.Adam([weights], _RATE, fused=True)
+            moments = optimiser.state[weights]
+            if epoch:
+                moments |= {
+                    k: self._tensor(self.state[k]) for k in ("step", "exp_avg", "exp_avg_sq")
+                }
+            loss = self._epoch(weights, optimiser, rng)
+            reached = {**moments, f"weights_{member}": weights.detach()}
+            self.state = {
+                **self.state,
+                **{name: np.atleast_1d(value.cpu().numpy()) for name, value in reached.items()},
+                "epochs_done": np.array([turn + 1.0]),
+            }
+            yield loss
+
+    def _epoch(self, weights: Any, optimiser: Any, rng: np.random.Generator) -> float:
+        scaling = Scaling(*map(self._tensor, vars(self._scaling).values()))
+        exponents, total = self._tensor(self._exponents), self._tensor(0.0)
+        order = torch.as_tensor(rng.permutation(len(self._samples[0])), device=self._device)
+        for states, parameters, target in zip(
+            *(s[order].split(_BATCH) for s in self._samples), strict=True
+        ):
+            network = Network(scaling, self._layers(weights), exponents)
+            errors = network.gradient(states, parameters, torch) - target
+            loss = errors.unflatten(1, (2, -1)).norm(dim=2).sum()
+            optimiser.zero_grad()
+            (loss / len(states)).backward()
+            optimiser.step()
+            total += loss.detach()
+        return float(total) / len(order)
+
+    def networks(self) -> list[Network]:
+        """The members that have had an epoch or more."""
+        count = sum(name.startswith("weights_") for name in self.state)
+        flats = [self.state[f"weights_{member}"].astype(float) for member in range(count)]
+        return [Network(self._scaling, self._layers(flat), self._exponents) for flat in flats]
+
+    def _tensor(self, array: Any) -> Any:
+        return torch.tensor(array, dtype=torch.float32, device=self._device)
+
+    def _layers(self, flat: Any) -> tuple[tuple[Any, Any], ...]:
+        layers, start = [], 0
+        for columns, rows in pairwise(self._widths):
+            middle = start + rows * columns
+            layers.append((flat[start:middle].reshape(rows, columns), flat[middle : middle + rows]))
+            start = middle + rows
+        return tuple(layers)
+
+    def _glorot(self, rng: np.random.Generator) -> np.ndarray:
+        """Keras's initial weights, as the paper's were."""
+        parts = []
+        for columns, rows in pairwise(self._widths):
+            parts += [
+                rng.uniform(-1, 1, rows * columns) * math.sqrt(6 / (rows + columns)),
+                np.zeros(rows),
+            ]
+        return np.concatenate(parts)

@@ -1,0 +1,136 @@
+"""A network with one layer of random tanh units, whose output weights solve a linear problem.
+
+Unit j adds v_j W_jk sech²(W_j·x + b_j) to ∂H/∂x_k. With S the window means of sech², the normal
+matrix is (SᵀS) ∘ (W Wᵀ), which costs no more for many variables than for one.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.linalg import lapack
+
+from symlax.learning.network import Network, Scaling, monomials
+from symlax.learning.windows import Windows
+
+#: Ridge penalties, relative to the mean diagonal of the normal matrix.
+RIDGES = 10.0 ** np.arange(-15.0, 0.0)
+_CACHED_NUMBERS = 60_000
+
+#: Whether scales follow the parameters: as the data's spread does, or as fits best.
+Stretch = Literal["none", "measured", "fitted"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that validation chooses.
+
+    `units` counts those that see the coordinates, the momenta, and both, and `sharpness` is the
+    size of their weights on each variable. The output weights are polynomials of `degree` in the
+    parameters, whose terms are expected to shrink by `decay` with each degree.
+    """
+
+    units: tuple[int, ...]
+    sharpness: tuple[float, ...]
+    powers: tuple[float, ...]
+    stretch: Stretch = "none"
+    degree: int = 1
+    decay: float = 0.2
+    sparse: bool = False
+    ridge: int = 3
+
+
+def draw_units(settings: Settings, size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Weights and biases. A larger layer begins with the units of a smaller one."""
+    sharpness, half = np.array(settings.sharpness), size // 2
+    matrices, biases = [], []
+    for group, seen in enumerate([slice(half), slice(half, size), slice(size)]):
+        rng = np.random.default_rng([seed, group])
+        draws = rng.standard_normal((settings.units[group], 2 * size + 2))
+        normal, lots, zoom, bias = np.split(draws.T, [size, -2, -1])
+        mask = np.zeros_like(normal)
+        mask[seen] = 1.0
+        if settings.sparse:
+            # Interactions of one, two or three variables, in turn.
+            places = np.argsort(np.argsort(lots[seen], axis=0), axis=0)
+            mask[seen] = places <= np.arange(places.shape[1]) % 3
+        direction = normal * mask
+        direction *= np.exp(0.35 * zoom) / np.linalg.norm(direction, axis=0)
+        matrices.append(direction.T * sharpness)
+        biases.append(0.6 * bias[0] * (0.6 + np.linalg.norm(matrices[-1], axis=1)))
+    return np.vstack(matrices), np.concatenate(biases)
+
+
+class LinearProblem:
+    """The least-squares problem for the output weights, on some windows."""
+
+    def __init__(
+        self,
+        windows: Windows,
+        scaling: Scaling,
+        exponents: np.ndarray,
+        settings: Settings,
+        seed: int,
+    ) -> None:
+        self.windows, self.scaling, self.exponents = windows, scaling, exponents
+        self.matrix, self.bias = draw_units(settings, len(scaling.centre), seed)
+        channels = scaling.channels(windows.parameters)
+        scales = scaling.scales(channels)
+        self._priors = settings.decay ** exponents.sum(axis=1)
+        mixtures = monomials(channels, exponents) * self._priors * windows.trust[:, None]
+        means = mixtures[:, :, None] * self._window_means(scales[:, :-1])
+        self._means = means.reshape(len(windows), -1)
+        units = windows.units * scaling.sizes[:-1] / scaling.sizes[-1]
+        # Each unit adds as much to the gradient as any other, so that the ridge treats all alike.
+        self._norms = np.linalg.norm(self.matrix / units, axis=1)
+        self._directions = np.tile(self.matrix / units / self._norms[:, None], (len(exponents), 1))
+        self._overlaps = self._directions @ self._directions.T
+        self._to_physical = scales[:, -1:] / scales[:, :-1] * units / windows.trust[:, None]
+        self._targets = windows.gradients / self._to_physical
+
+    def _window_means(self, scales: np.ndarray) -> np.ndarray:
+        count, length, size = self.windows.states.shape
+        inputs = np.ones((count, length, size + 1))
+        inputs[..., :size] = (self.windows.states - self.scaling.centre) / scales[:, None]
+        weights = np.vstack([self.matrix.T, self.bias])
+        means = np.empty((count, 1, len(self.bias)))
+        step = max(1, _CACHED_NUMBERS // (length * len(self.bias)))
+        for start in range(0, count, step):
+            part = slice(start, start + step)
+            values = inputs[part].reshape(-1, len(weights)) @ weights
+            np.square(np.tanh(values, out=values), out=values)
+            values = values.reshape(-1, length, len(self.bias))
+            np.matmul(self.windows.weights[part, None], values, out=means[part])
+        return np.subtract(1, means, out=means)
+
+    def normal_equations(self, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The normal matrix of these windows, with the right side as one more row."""
+        means = self._means[chosen]
+        right = ((means.T @ self._targets[chosen]) * self._directions).sum(axis=1)
+        return np.vstack([(means.T @ means) * self._overlaps, right])
+
+    def gradients(
+        self, weights: np.ndarray, chosen: np.ndarray | slice = slice(None)
+    ) -> np.ndarray:
+        """The model's side of these windows' equations."""
+        scaled = self._means[chosen] @ (self._directions * weights[:, None])
+        return scaled * self._to_physical[chosen]
+
+    def network(self, weights: np.ndarray) -> Network:
+        output = weights.reshape(len(self._priors), -1) * self._priors[:, None] / self._norms
+        first = np.pad(self.matrix, [(0, 0), (0, self.exponents.shape[1])])
+        layers = ((first, self.bias), (output, np.zeros(len(output))))
+        return Network(self.scaling, layers, self.exponents)
+
+
+def solve(normal: np.ndarray, ridge: int) -> np.ndarray:
+    """The output weights. A ridge too small for the rounding errors gives way to the next."""
+    for penalty in RIDGES[ridge:]:
+        matrix = normal[:-1].copy()
+        matrix.flat[:: len(matrix) + 1] += penalty * matrix.trace() / len(matrix)
+        _, weights, failed = lapack.dposv(matrix.T, normal[-1], lower=True, overwrite_a=True)
+        if not failed:
+            return weights
+    return np.zeros(normal.shape[1])

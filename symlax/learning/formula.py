@@ -1,0 +1,181 @@
+"""An exact formula for H, if a few terms explain the data as well as anything can.
+
+Terms are chosen and rounded on two thirds of the orbits, and judged on the rest.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from symlax.learning.library import Library, library_for
+from symlax.learning.model import Model
+from symlax.learning.stepwise import MOST_TERMS, Regression
+from symlax.learning.windows import Survey, Windows
+
+#: Errors up to the last of these may be the data's own, as an integrator's are. They are
+#: forgiven only to a formula whose every coefficient is a simple number.
+_TOLERANCES = (1e-7, 1e-6, 1e-5, 1e-4)
+_DESIGN_NUMBERS = 8_000_000
+
+
+class Term(NamedTuple):
+    """`coefficient` is `fitted` rounded within `margin`. It `is_simple` if that was no chance."""
+
+    expression: sp.Expr
+    coefficient: sp.Rational
+    fitted: float
+    margin: float
+    is_simple: bool
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The terms of H, or none and the reason. `error` is the best formula's, on orbits left out."""
+
+    terms: tuple[Term, ...]
+    error: float | None
+    reason: str = ""
+
+    @property
+    def hamiltonian(self) -> sp.Expr | None:
+        return sp.Add(*(t.coefficient * t.expression for t in self.terms)) if self.terms else None
+
+
+def find_formula(
+    windows: Windows, survey: Survey, model: Model, degree: int | None, own: Sequence[sp.Expr]
+) -> Verdict:
+    """Try polynomials of degree 4 and then 6, or of `degree`, together with the user's terms."""
+    left_out = windows.orbit_folds(3) == 1
+    train, test = windows[~left_out], windows[left_out][:4000]
+    size = windows.states.shape[-1]
+    samples = len(train) * size / survey.overlap
+    learned = [
+        model.gradient(test.states[p], test.parameters[p, None])
+        for p in model.parts(len(test), test.weights.shape[1])
+    ]
+    # The network has seen these orbits, and has fitted a little of their noise.
+    optimism = min(1.0, sum(model.members[0].widths) * len(model.members[0].exponents) / samples)
+    network_error = test.error(test.mean(np.concatenate(learned))) * (1.03 + optimism)
+    allowed = max(min(network_error, 3 * survey.noise_floor or np.inf, 0.25), 3 * _TOLERANCES[0])
+
+    libraries = [
+        library_for(model.names, train, d, own)
+        for d in ([2, 3, 4, 6] if degree is None else [degree])
+    ]
+    usable = [library for library in libraries if library]
+    usable = usable[-1:] if degree is not None or len(usable) < 4 else usable[2:]
+    verdict = Verdict((), None, "there are too many terms to choose from")
+    for library in usable:
+        sample = train[
+            : max(
+                200,
+                min(
+                    _DESIGN_NUMBERS // (size * len(library.terms)),
+                    1000 if survey.noise < 1e-5 else 6000,
+                ),
+            )
+        ]
+        gram = _unit_gram(library.design(sample))
+        chosen = Regression(gram, min(samples, len(sample) * size), 5 * _TOLERANCES[0]).select()
+        verdict = _judge(library.only(chosen), train, test, samples, allowed, degree is None)
+        if verdict.terms:
+            break
+    return verdict
+
+
+def _unit_gram(design: np.ndarray) -> np.ndarray:
+    gram = design.T @ design
+    norms = np.sqrt(np.append(gram.diagonal()[:-1], 1.0)) + 1e-150
+    return gram / norms / norms[:, None]
+
+
+def _judge(
+    library: Library,
+    train: Windows,
+    test: Windows,
+    samples: float,
+    allowed: float,
+    is_open_ended: bool,
+) -> Verdict:
+    if not 0 < len(library.terms) <= MOST_TERMS:
+        return Verdict((), None, f"no sum of up to {MOST_TERMS} terms fits")
+    train = train[: _DESIGN_NUMBERS // (train.states.shape[-1] * len(library.terms))]
+    samples = min(samples, train.gradients.size)
+    triangle, checks = np.linalg.qr(library.design(train), mode="r"), library.design(test)
+    candidates = []
+    for tolerance in _TOLERANCES:
+        kept = Regression(_unit_gram(triangle), samples, tolerance).pruned(
+            list(range(len(library.terms)))
+        )
+        terms, weights = _rounded(library, kept, triangle, samples)
+        error = float(np.linalg.norm(checks @ np.append(weights, -1.0)))
+        if terms and all(t.is_simple for t in terms) and error <= max(allowed, 3 * tolerance):
+            return Verdict(terms, error)
+        candidates.append((terms, error, library.only(np.flatnonzero(weights).tolist())))
+    fitting = [candidate for candidate in candidates if candidate[0] and candidate[1] <= allowed]
+    if not fitting:
+        error = min(error for _, error, _ in candidates)
+        reason = f"the best is off by {error:.1e} on orbits left out, where {allowed:.1e} would fit"
+        return Verdict((), error, reason)
+    terms, error, used = fitting[-1]
+    if is_open_ended and any(
+        isinstance(shape, tuple) and sum(shape) > 4 for shape, _ in used.terms
+    ):
+        return Verdict((), error, "what fits looks like a power series cut short")
+    values = len(np.unique(train.parameters, axis=0))
+    if values > 2 and max(Counter(shape for shape, _ in used.terms).values()) >= values:
+        return Verdict((), error, "what fits only interpolates between the parameter values")
+    return Verdict(terms, error)
+
+
+def _rounded(
+    library: Library, kept: list[int], triangle: np.ndarray, samples: float
+) -> tuple[tuple[Term, ...], np.ndarray]:
+    """Round the best known coefficient, fit the others again, and so on."""
+    free, target = list(kept), triangle[:, -1].copy()
+    norms = np.linalg.norm(triangle, axis=0)
+    weights, terms, blur = np.zeros(len(library.terms)), {}, None
+    while free:
+        inverse = np.linalg.pinv(triangle[:, free] / norms[free]) / norms[free, None]
+        fitted = inverse @ target
+        if blur is None:
+            error = float(np.linalg.norm(triangle[:, free] @ fitted - target))
+            # Five standard errors, and an allowance for errors that do not average out.
+            blur = 5 * error / math.sqrt(samples) + 2 * min(error, _TOLERANCES[-1]) + 1e-10
+        margins = blur * np.linalg.norm(inverse, axis=1)
+        best = int(np.argmax(np.abs(fitted) / margins))
+        index = free.pop(best)
+        expression, size = library.expression(index)
+        if not 1e-290 < size < 1e290:
+            continue
+        value, margin = float(fitted[best] / size), float(margins[best] / size)
+        number, is_simple = simplest_near(value, margin)
+        if number:
+            terms[index] = Term(expression, sp.Rational(number), value, margin, is_simple)
+        weights[index] = float(number) * size
+        target -= triangle[:, index] * weights[index]
+    return tuple(term for _, term in sorted(terms.items())), weights
+
+
+def simplest_near(value: float, margin: float) -> tuple[Fraction, bool]:
+    """A fraction within `margin` that is unlikely to lie there by chance, else a short decimal."""
+    exact = Fraction(value)
+    # About 0.6 q² margin of all numbers lie this near a fraction with denominator q or less.
+    small = min(12.0, math.sqrt(0.15 / margin))
+    bound = int(min(max(small, math.sqrt(5e-4 / margin)), 1e4))
+    if 1 <= bound and margin < 0.1 * abs(value):
+        fraction = exact.limit_denominator(bound)
+        if abs(fraction - exact) <= margin:
+            return fraction, True
+    digit = Fraction(10) ** math.ceil(math.log10(abs(value) + margin))
+    while abs((decimal := round(exact / digit) * digit) - exact) > margin:
+        digit /= 10
+    return decimal, margin < 1e-3 * digit

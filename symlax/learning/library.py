@@ -1,0 +1,144 @@
+"""The terms that a formula may be made of, and their gradients' means over windows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+import sympy as sp
+
+from symlax.codegen import Generated, generate
+from symlax.errors import InputError
+from symlax.learning.network import exponents_up_to, monomials
+from symlax.learning.trajectories import Names
+from symlax.learning.windows import Windows
+
+MOST_CANDIDATES = 2500
+_ROWS_AT_ONCE = 20_000
+
+Powers = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Library:
+    """Each term is a shape times powers of the parameters.
+
+    A shape is powers of the state, or the user's own expression. Variables are divided by `sizes`
+    before they are raised to a power, so that no units overflow.
+    """
+
+    names: Names
+    terms: tuple[tuple[Powers | sp.Expr, Powers], ...]
+    sizes: np.ndarray
+
+    def only(self, chosen: Sequence[int]) -> Library:
+        return replace(self, terms=tuple(self.terms[i] for i in chosen))
+
+    def expression(self, index: int) -> tuple[sp.Expr, float]:
+        """A term, and the number that its column was divided by."""
+        shape, factor = self.terms[index]
+        is_own = not isinstance(shape, tuple)
+        powers = ((0,) * len(self.names.state) if is_own else shape) + factor
+        symbols = map(sp.Symbol, self.names.inputs)
+        term = sp.Mul(*(symbol**power for symbol, power in zip(symbols, powers, strict=True)))
+        with np.errstate(over="ignore"):
+            return term * shape if is_own else term, float(np.prod(self.sizes ** np.array(powers)))
+
+    def design(self, windows: Windows) -> np.ndarray:
+        """A row for each equation: each term's share in it, then the measured side."""
+        count, length, size = windows.states.shape
+        shapes = list(dict.fromkeys(shape for shape, _ in self.terms))
+        factors = list(dict.fromkeys(factor for _, factor in self.terms))
+        shape_of = [shapes.index(shape) for shape, _ in self.terms]
+        factor_of = [factors.index(factor) for _, factor in self.terms]
+        design = np.empty((len(self.terms) + 1, size, count))
+        step = max(1, _ROWS_AT_ONCE // length)
+        for start in range(0, count, step):
+            part = windows[start : start + step]
+            values = monomials(part.parameters / self.sizes[size:], np.array(factors, float)).T
+            slopes = self._slopes(shapes, part)
+            design[:-1, :, start : start + step] = slopes[shape_of] * values[factor_of, None]
+        design[-1] = windows.gradients.T
+        design *= windows.trust / windows.units[:, None] / math.sqrt(count * size)
+        return design.reshape(len(design), -1).T
+
+    def _slopes(self, shapes: list[Powers | sp.Expr], windows: Windows) -> np.ndarray:
+        count, _, size = windows.states.shape
+        scaled = np.moveaxis(windows.states / self.sizes[:size], -1, 0).copy()
+        # Each monomial times the windows' weights, from one of lower degree.
+        weighted: dict[Powers, np.ndarray] = {(0,) * size: windows.weights}
+        means: dict[Powers, np.ndarray] = {}
+
+        def lowered(powers: Powers, k: int) -> Powers:
+            return (*powers[:k], powers[k] - 1, *powers[k + 1 :])
+
+        def samples(powers: Powers) -> np.ndarray:
+            if powers not in weighted:
+                k = next(k for k, power in enumerate(powers) if power)
+                weighted[powers] = samples(lowered(powers, k)) * scaled[k]
+            return weighted[powers]
+
+        slopes = np.zeros((len(shapes), size, count))
+        for shape, slope in zip(shapes, slopes, strict=True):
+            if not isinstance(shape, tuple):
+                slope[:] = self._own_slope(shape, windows).T
+                continue
+            for k in np.flatnonzero(shape):
+                if (lower := lowered(shape, k)) not in means:
+                    means[lower] = np.einsum("wi->w", samples(lower))
+                slope[k] = shape[k] / self.sizes[k] * means[lower]
+        return slopes
+
+    def _own_slope(self, shape: sp.Expr, windows: Windows) -> np.ndarray:
+        count, length, _ = windows.states.shape
+        parameters = np.broadcast_to(
+            windows.parameters[:, None], (count, length, len(self.names.parameters))
+        )
+        gradient = _gradient_of(shape, self.names)
+        values = gradient(np.concatenate([windows.states, parameters], axis=-1))
+        if np.iscomplexobj(values) or not (np.abs(values) < 1e150).all():
+            raise InputError(f"the term {shape} has no real, finite gradient at some of the data.")
+        return windows.mean(values)
+
+
+@lru_cache(maxsize=256)
+def _gradient_of(shape: sp.Expr, names: Names) -> Generated:
+    real = [sp.Symbol(name, real=True) for name in names.inputs]
+    shape = shape.xreplace({sp.Symbol(symbol.name): symbol for symbol in real})
+    return generate([shape.diff(symbol) for symbol in real[: len(names.state)]], real)
+
+
+def library_for(
+    names: Names, windows: Windows, degree: int, own: Sequence[sp.Expr]
+) -> Library | None:
+    """Polynomials up to `degree` and the user's terms, simplest first; None if they are too many.
+
+    Each is multiplied by 1, α, 1/α, α², 1/α², αβ, α/β and so on, as far as there is room.
+    """
+    size = len(names.state)
+    if math.comb(size + degree, degree) + len(own) > MOST_CANDIDATES:
+        return None
+    rows = exponents_up_to(degree, [degree] * size).astype(int)[1:].tolist()
+    shapes: list[Powers | sp.Expr] = [*own, *map(tuple, rows)]
+    ranges = [
+        [0] if np.ptp(column) == 0 else [0, 1, 2] if column.min() <= 0 else [0, 1, -1, 2, -2]
+        for column in windows.parameters.T
+    ]
+    factors: list[Powers] = [()]
+    for powers in ranges:
+        longer = ((*factor, power) for factor in factors for power in powers)
+        factors = [factor for factor in longer if sum(map(abs, factor)) <= 2]
+    factors.sort(key=lambda factor: (sum(map(abs, factor)), min(factor, default=0) < 0))
+    if len(shapes) * len(factors) > MOST_CANDIDATES:
+        factors = [factor for factor in factors if sum(factor) == sum(map(abs, factor)) <= 1]
+    if not 0 < len(shapes) * len(factors) <= MOST_CANDIDATES:
+        return None
+    sizes = np.append(
+        np.abs(windows.states[:, 0]).max(axis=0), np.abs(windows.parameters).max(axis=0)
+    )
+    terms = tuple((shape, factor) for factor, shape in product(factors, shapes))
+    return Library(names, terms, np.where(sizes > 0, sizes, 1.0))

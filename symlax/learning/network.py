@@ -1,0 +1,105 @@
+"""A network H(q, p; parameters) of tanh layers, and how its inputs are scaled."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Layer = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """The map from a state z and parameters α to the inputs (u, a) of the layers.
+
+        a = (α^power − middle) / half      (log α for the power 0)
+        u = (z − centre) / s[:-1],   s = sizes · exp(stretch · a)
+
+    A parameter that mainly sets a length, a mass or an energy is taken up by `stretch`.
+    """
+
+    powers: np.ndarray
+    middle: np.ndarray
+    half: np.ndarray
+    centre: np.ndarray
+    sizes: np.ndarray
+    stretch: np.ndarray
+
+    def channels(self, parameters: Any, xp: Any = np) -> Any:
+        """a. `xp` is numpy or torch, whichever holds the arrays."""
+        is_log = self.powers == 0
+        logs = xp.log(xp.where(is_log, parameters, 1.0))
+        return (xp.where(is_log, logs, parameters**self.powers) - self.middle) / self.half
+
+    def scales(self, channels: Any, xp: Any = np) -> Any:
+        """s: one for each variable, then the energy's."""
+        return self.sizes * xp.exp(channels @ self.stretch.T)
+
+
+@dataclass(frozen=True)
+class Network:
+    """H = s[-1] Σ_k a^exponents[k] · output_k(u, a), in the terms of `Scaling`.
+
+    Each layer is (matrix, bias), and all but the last end in tanh. With one output and no
+    exponent, this is the plain network with parameter channels of Han et al.
+    """
+
+    scaling: Scaling
+    layers: tuple[Layer, ...]
+    exponents: np.ndarray
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return tuple(len(bias) for _, bias in self.layers[:-1])
+
+    def energy(self, states: Any, parameters: Any, xp: Any = np) -> Any:
+        """H, up to a function of the parameters."""
+        hidden, _, mixture = self._forward(states, parameters, xp)
+        matrix, bias = self.layers[-1]
+        return ((hidden[-1] @ matrix.T + bias) * mixture).sum(-1)
+
+    def gradient(self, states: Any, parameters: Any, xp: Any = np) -> Any:
+        """∂H/∂z."""
+        hidden, sizes, mixture = self._forward(states, parameters, xp)
+        back = mixture @ self.layers[-1][0]
+        for (matrix, _), values in zip(self.layers[-2::-1], hidden[::-1], strict=True):
+            back = (back * (1 - values * values)) @ matrix
+        return back[..., : states.shape[-1]] / sizes
+
+    def _forward(self, states: Any, parameters: Any, xp: Any) -> tuple[list[Any], Any, Any]:
+        channels = self.scaling.channels(parameters, xp)
+        scales = self.scaling.scales(channels, xp)
+        (matrix, bias), size = self.layers[0], states.shape[-1]
+        inputs = (states - self.scaling.centre) / scales[..., :-1]
+        hidden = [xp.tanh(inputs @ matrix[:, :size].T + (channels @ matrix[:, size:].T + bias))]
+        for matrix, bias in self.layers[1:-1]:
+            hidden.append(xp.tanh(hidden[-1] @ matrix.T + bias))
+        return hidden, scales[..., :-1], monomials(channels, self.exponents) * scales[..., -1:]
+
+    def fixed(self, parameters: np.ndarray) -> Sequence[Layer]:
+        """Plain layers that take z − centre to H, at one set of parameter values."""
+        channels = self.scaling.channels(parameters)
+        scales, size = self.scaling.scales(channels), len(self.scaling.centre)
+        (first, bias), *middle, (last, offset) = self.layers
+        mixture = monomials(channels, self.exponents)[None] * scales[-1]
+        return [
+            (first[:, :size] / scales[:-1], bias + first[:, size:] @ channels),
+            *middle,
+            (mixture @ last, mixture @ offset),
+        ]
+
+
+def monomials(values: Any, exponents: Any) -> Any:
+    """Π_i values[..., i] ** exponents[k, i], for each k."""
+    return (values[..., None, :] ** exponents).prod(-1)
+
+
+def exponents_up_to(degree: int, highest: Sequence[int]) -> np.ndarray:
+    """The monomials of this total degree or less, lowest first, with a cap on each exponent."""
+    rows: list[tuple[int, ...]] = [()]
+    for cap in highest:
+        rows = [(*row, e) for row in rows for e in range(min(cap, degree - sum(row)) + 1)]
+    return np.array(sorted(rows, key=lambda row: (sum(row), row[::-1])), float)
