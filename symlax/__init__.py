@@ -20,6 +20,8 @@ _HOMES = {
     "ode_system": "systems",
     "poisson_system": "systems",
     "discover": "workflows.discover",
+    "learn": "workflows.learn",
+    "predict": "workflows.predict",
     "load": "workflows.load",
     "verify": "workflows.verify",
 }
