@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import random
 from collections.abc import Iterable, Sequence
+from math import lcm
 
 from flint import fmpq, fmpz, nmod_mat, nmod_poly
 
@@ -34,10 +35,11 @@ class Point:
         self.tower = tower
         self.draw = random.Random(seed)
         self._on = {max(on.support()): on} if on else {}
+        step = _step_between_primes(tower)
         for _ in range(MAX_DRAWS // 100 if on else MAX_DRAWS):
-            self.prime = self.draw.randrange(2**59, 2**60) * 4 + 1
+            self.prime = self.draw.randrange(2**61 // step, 2**62 // step) * step + 1
             while not fmpz(self.prime).is_probable_prime():
-                self.prime += 4
+                self.prime += step
             self.values: list[int] = []
             try:
                 self._extend()
@@ -113,6 +115,17 @@ class Point:
 
     def random(self, count: int) -> list[int]:
         return [self.draw.getrandbits(60) for _ in range(count)]
+
+
+def _step_between_primes(tower: Tower) -> int:
+    """By quadratic reciprocity, n has a square root modulo every prime that is 1 modulo 4n."""
+    step = 4
+    for generator in tower.generators:
+        square, *rest = generator.relation or [tower.zero]
+        number = square.rational() if rest == [tower.zero] else None
+        if number and (larger := lcm(step, 4 * int(number.p * number.q))) < 2**32:
+            step = larger
+    return step
 
 
 class Span:

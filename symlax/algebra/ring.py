@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from math import prod
 
@@ -9,6 +10,14 @@ import sympy as sp
 from flint import fmpq, fmpz
 
 from symlax.algebra.element import Element, Polynomial
+from symlax.algebra.exponents import (
+    EXPONENTIAL_FORMS,
+    exponent_of,
+    exponents_in,
+    gather,
+    lattice_basis,
+)
+from symlax.algebra.irreducible import is_irreducible
 from symlax.algebra.linear import Matrix, coordinates, nullspace
 from symlax.algebra.tower import (
     Generator,
@@ -17,22 +26,11 @@ from symlax.algebra.tower import (
     UnsupportedError,
     coefficients_in,
 )
-from symlax.errors import InputError
+from symlax.errors import InputError, LimitError
 
-# Each function as (numerator, denominator) out of "odd", "even" and "one", and whether it is
-# circular: sin is "odd"/"one", coth is "even"/"odd".
-_EXPONENTIAL_FORMS = {
-    function: (*form, circular)
-    for form, functions in {
-        ("odd", "one"): (sp.sin, sp.sinh),
-        ("even", "one"): (sp.cos, sp.cosh),
-        ("odd", "even"): (sp.tan, sp.tanh),
-        ("even", "odd"): (sp.cot, sp.coth),
-        ("one", "even"): (sp.sec, sp.sech),
-        ("one", "odd"): (sp.csc, sp.csch),
-    }.items()
-    for function, circular in zip(functions, (True, False), strict=True)
-}
+MAX_ALGEBRAIC_DEGREE = 1024
+MAX_POWER = 100_000
+FACTOR_BITS = 32  # roots of whole numbers are split into those of primes up to this size
 
 
 class Ring(Tower):
@@ -47,7 +45,7 @@ class Ring(Tower):
         super().__init__()
         self._known: dict[sp.Basic, Element] = {sp.I: self.imaginary_unit}
         self._exponentials: list[tuple[Element, Element]] = []  # (a, exp(a)), the finest a
-        self._roots: dict[Element, tuple[int, Element]] = {}  # base: (n, its n-th root)
+        self._roots: dict[Element, tuple[sp.Expr, int, Element]] = {}  # b: (b, n, b**(1/n))
         self._logarithms: dict[Element, Element] = {}
 
     def __call__(self, expression: sp.Expr | int) -> Element:
@@ -67,14 +65,10 @@ class Ring(Tower):
 
     def prepare(self, expressions: Iterable[sp.Expr]) -> None:
         """Meet the finest exponentials first, so that they need no relations."""
-        calls = {a for e in expressions for a in e.atoms(sp.exp, *_EXPONENTIAL_FORMS)}
-
-        def coarseness(call: sp.Expr) -> tuple[sp.Rational, str]:
-            terms = sp.Add.make_args(call.args[0])
-            return sum(abs(term.as_coeff_Mul(rational=True)[0]) for term in terms), str(call)
-
-        for call in sorted(calls, key=coarseness):
-            self(call)
+        if exponents := exponents_in(expressions):
+            known = [exponent for exponent, _ in self._exponentials]
+            for exponent in lattice_basis([*known, *map(self, exponents)]):
+                self._exp(exponent)
 
     def define(self, symbol: sp.Symbol) -> Element:
         """The value of a symbol met for the first time: by default a free constant."""
@@ -101,6 +95,41 @@ class Ring(Tower):
         self._known[symbol] = root
         return root
 
+    def adjoin_root(self, coefficients: list[Element], expression: sp.Expr) -> Element:
+        """A root of Σ coefficients[k] y**k, which `expression` stands for."""
+        *lower, leading = coefficients
+        lower = [c / leading for c in lower]
+        if len(lower) == 1:
+            return -lower[0]
+        # Relations must be polynomial, so the generator is the root times this denominator.
+        scale = self._unit
+        for coefficient in lower:
+            denominator = coefficient.parts()[1]
+            scale *= denominator / scale.gcd(denominator)
+        factor = self.polynomial(scale)
+        relation = [c * factor ** (len(lower) - k) for k, c in enumerate(lower)]
+        self._require_degree(len(relation))
+        if not is_irreducible(self, relation):
+            raise ReducibleError(
+                f"The relation that defines {expression} factors, so its branch is ambiguous. "
+                "State the branch that you mean."
+            )
+        constant = all(c.is_constant() for c in relation)
+        scaled = expression * self.plain_expression(scale)
+        return self.append(Generator("root", scaled, constant, relation=relation)) / factor
+
+    def _require_degree(self, more: int) -> None:
+        degree = more * prod(len(g.relation) for g in self.generators if g.relation)
+        if degree > MAX_ALGEBRAIC_DEGREE:
+            raise LimitError(
+                "The roots, constraints and fractions in exponents together have a degree past "
+                f"the limit of {MAX_ALGEBRAIC_DEGREE}."
+            )
+
+    def _pure_root(self, value: Element, order: int, expression: sp.Expr) -> Element:
+        self._require_degree(order)
+        return self.adjoin_root([-value, *[self.zero] * (order - 1), self.one], expression)
+
     def _convert(self, expression: sp.Expr) -> Element:
         if expression.is_Rational:
             return self.number(fmpq(expression.p, expression.q))
@@ -109,15 +138,18 @@ class Ring(Tower):
         if expression.is_Add:
             return self.total([self(term) for term in expression.args])
         if expression.is_Mul:
-            return prod((self(factor) for factor in expression.args), start=self.one)
-        if isinstance(expression, sp.exp) or expression is sp.E:
-            return self._exp(self(expression.as_base_exp()[1]))
+            exponent, others = gather(expression)
+            return prod(map(self, others), start=self._exponential(exponent))
+        if (exponent := exponent_of(expression)) is not None:
+            return self._exponential(exponent)
         if expression.is_Pow and expression.exp.is_Rational:
+            if expression.base == -1:
+                return self._exponential(sp.I * sp.pi * expression.exp)
             return self._root(expression.base, expression.exp.q) ** expression.exp.p
-        if expression.func in _EXPONENTIAL_FORMS:
-            above, below, circular = _EXPONENTIAL_FORMS[expression.func]
+        if expression.func in EXPONENTIAL_FORMS:
+            above, below, circular = EXPONENTIAL_FORMS[expression.func]
             unit = self.imaginary_unit if circular else self.one
-            growing = self._exp(unit * self(expression.args[0]))
+            growing = self._exponential(expression.args[0] * (sp.I if circular else 1))
             parts = {
                 "odd": (growing - 1 / growing) / (2 * unit),
                 "even": (growing + 1 / growing) / 2,
@@ -135,24 +167,40 @@ class Ring(Tower):
             "exp, log, and circular and hyperbolic functions."
         )
 
+    def _exponential(self, exponent: sp.Expr) -> Element:
+        """exp(exponent), where a root of unity is written with square roots."""
+        if exponent is sp.S.Zero:
+            return self.one
+        if not exponent.has(sp.pi):
+            return self._exp(self(exponent))
+        turn = sp.expand_mul(exponent).coeff(sp.I * sp.pi) * sp.pi
+        unit = sp.cos(turn) + sp.I * sp.sin(turn)
+        if unit.has(sp.pi):
+            raise UnsupportedError(
+                f"Exact arithmetic cannot hold exp({exponent}). Bind a symbol in 'curve' instead."
+            )
+        return self(unit) * self._exp(self(exponent - sp.I * turn))
+
     def _exp(self, argument: Element) -> Element:
         if not argument:
             return self.one
-        expression = self.to_sympy(argument)
-        if expression.has(sp.log, sp.pi):
-            raise UnsupportedError(f"Exact arithmetic cannot hold exp({expression}).")
+        if any(self.generators[k].expression.has(sp.log, sp.pi) for k in argument.support()):
+            raise UnsupportedError(f"Exact arithmetic cannot hold exp({self.to_sympy(argument)}).")
         known = [a for a, _ in self._exponentials]
         dependencies = nullspace(
             self, coordinates([*known, argument], rational=True), len(known) + 1
         )
         if not dependencies:
-            generator = Generator("exp", sp.exp(expression), argument.is_constant(), argument)
+            expression = sp.exp(self.to_sympy(argument))
+            generator = Generator("exp", expression, argument.is_constant(), argument)
             self._exponentials.append((argument, self.append(generator)))
             return self._exponentials[-1][1]
         result = self.one
         for position, weight in enumerate(dependencies[0][:-1]):
             power = (-weight / dependencies[0][-1]).rational()
             assert power is not None
+            if abs(power.p) > MAX_POWER:
+                raise LimitError(f"One exponent is over {MAX_POWER:,} times another, or its step.")
             if power.q > 1:
                 self._refine_exponential(position, int(power.q))
             result *= self._exponentials[position][1] ** int(power.p)
@@ -161,31 +209,36 @@ class Ring(Tower):
     def _refine_exponential(self, position: int, order: int) -> None:
         argument, value = self._exponentials[position]
         argument /= order
-        relation = [-value, *[self.zero] * (order - 1), self.one]
-        root = self.adjoin_root(relation, sp.exp(self.to_sympy(argument)))
+        root = self._pure_root(value, order, sp.exp(self.to_sympy(argument)))
         self._exponentials[position] = (argument, root)
 
     def _root(self, base: sp.Expr, order: int) -> Element:
         value = self(base)
         if order == 1:
             return value
-        if base.is_Integer and base > 0 and not sp.isprime(base):
-            primes = fmpz(int(base)).factor()
-            roots = (self._root(sp.Integer(int(p)), order) ** int(k) for p, k in primes)
-            return prod(roots, start=self.one)
-        known_order, root = self._roots.get(value, (1, value))
+        if base.is_Integer and base > 1:
+            factors = fmpz(int(base)).factor_smooth(FACTOR_BITS)
+            if factors != [(int(base), 1)]:
+                roots = (self._root(sp.Integer(int(p)), order) ** int(k) for p, k in factors)
+                return prod(roots, start=self.one)
+        elif value not in self._roots:
+            for other, (known_base, _, _) in list(self._roots.items()):
+                ratio = (value / other).rational()
+                if ratio is not None and ratio > 0 and not known_base.is_Integer:
+                    number = sp.Rational(int(ratio.p), int(ratio.q)) ** sp.Rational(1, order)
+                    return self(number) * self._root(known_base, order)
+        _, known_order, root = self._roots.get(value, (base, 1, value))
         finest = sp.ilcm(known_order, order)
         if finest != known_order:
-            relation = [-root, *[self.zero] * (finest // known_order - 1), self.one]
             expression = base ** sp.Rational(1, finest)
             try:
-                root = self.adjoin_root(relation, expression)
+                root = self._pure_root(root, finest // known_order, expression)
             except ReducibleError:
                 raise UnsupportedError(
                     f"{expression} depends on the other roots, up to a choice of branch. "
                     "Write it in terms of them."
                 ) from None
-            self._roots[value] = (finest, root)
+            self._roots[value] = (base, finest, root)
         return root ** (finest // order)
 
     def _log(self, expression: sp.Expr) -> Element:
@@ -219,13 +272,20 @@ class Ring(Tower):
             return self.plain_expression(numerator)
         if len(denominator) == 1:
             return self._laurent(numerator, self.terms(denominator)[0][0])
-        # Centring the denominator's frequencies makes a real fraction look real.
-        degrees, content = denominator.degrees(), denominator.term_content().degrees()
-        shift = {
-            k: int(degrees[self.slot(k)] + content[self.slot(k)]) // 2
-            for k in self._circular(denominator)
-        }
-        return self._laurent(numerator, shift) / sp.factor(self._laurent(denominator, shift))
+        content, factors = denominator.factor()
+        below, total = [], Counter[int]()
+        for factor, power in factors:
+            # Centring its frequencies makes a real fraction look real.
+            degrees, lowest = factor.degrees(), factor.term_content().degrees()
+            shift = {
+                k: int(degrees[self.slot(k)] + lowest[self.slot(k)]) // 2
+                for k in self._circular(factor)
+            }
+            if len(factor) == 1 and self.generators[self.support(factor)[0]].kind == "exp":
+                shift = {self.support(factor)[0]: 1}
+            below.append(self._laurent(factor, shift) ** int(power))
+            total.update({k: step * int(power) for k, step in shift.items()})
+        return self._laurent(numerator / content, total) / sp.Mul(*below)
 
     def _circular(self, polynomial: Polynomial) -> list[int]:
         return [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -11,9 +10,7 @@ import sympy as sp
 from flint import fmpq, fmpq_mpoly_ctx
 
 from symlax.algebra.element import Element, Polynomial
-from symlax.errors import InputError, LimitError
-
-MAX_ALGEBRAIC_DEGREE = 512
+from symlax.errors import InputError
 
 
 class UnsupportedError(InputError):
@@ -63,18 +60,16 @@ class Tower:
         self.capacity = capacity
         self.context = fmpq_mpoly_ctx.get([f"g{k}" for k in reversed(range(capacity))], "lex")
         self._unit = self.context.constant(1)
-        self._relations = [self._relation(k) for k in reversed(self._algebraic)]
+        self._relations = [self.relation(k) for k in reversed(self._algebraic)]
 
     def slot(self, index: int) -> int:
         """The position of a generator in flint's exponent vectors."""
         return self.capacity - 1 - index
 
-    def _relation(self, index: int) -> Polynomial:
-        return self._monic(
-            self.context.gen(self.slot(index)), self.generators[index].relation or []
-        )
+    def relation(self, index: int) -> Polynomial:
+        return self.monic(self.context.gen(self.slot(index)), self.generators[index].relation or [])
 
-    def _monic(self, variable: Polynomial, coefficients: list[Element]) -> Polynomial:
+    def monic(self, variable: Polynomial, coefficients: list[Element]) -> Polynomial:
         result = self._unit
         for coefficient in reversed(coefficients):
             result = result * variable + coefficient.parts()[0]
@@ -88,7 +83,7 @@ class Tower:
             self._resize(self.capacity + max(16, self.capacity // 2))
         if generator.relation:
             self._algebraic.append(index)
-            self._relations.insert(0, self._relation(index))
+            self._relations.insert(0, self.relation(index))
         return self.generator(index)
 
     def generator(self, index: int) -> Element:
@@ -190,64 +185,6 @@ class Tower:
         for coefficient in reversed(coefficients_in(quotient, 0)):
             result = self.reduce(result * polynomial + coefficient)
         return result
-
-    def adjoin_root(self, coefficients: list[Element], expression: sp.Expr) -> Element:
-        """A root of Σ coefficients[k] y**k, which `expression` stands for."""
-        *lower, leading = coefficients
-        lower = [c / leading for c in lower]
-        if len(lower) == 1:
-            return -lower[0]
-        # Relations must be polynomial, so the generator is the root times this denominator.
-        scale = self._unit
-        for coefficient in lower:
-            denominator = coefficient.parts()[1]
-            scale *= denominator / scale.gcd(denominator)
-        factor = self.polynomial(scale)
-        relation = [c * factor ** (len(lower) - k) for k, c in enumerate(lower)]
-        if not self._irreducible(relation):
-            raise ReducibleError(
-                f"The relation that defines {expression} factors, so its branch is ambiguous. "
-                "State the branch that you mean."
-            )
-        constant = all(c.is_constant() for c in relation)
-        scaled = expression * self.plain_expression(scale)
-        return self.append(Generator("root", scaled, constant, relation=relation)) / factor
-
-    def _irreducible(self, relation: list[Element]) -> bool:
-        """Trager's test at random values of the transcendentals. True is a proof."""
-        degree = len(relation)
-        for index in self._algebraic:
-            degree *= len(self.generators[index].relation or [])
-        if degree > MAX_ALGEBRAIC_DEGREE:
-            raise LimitError(
-                f"The roots and constraints together have degree {degree}; "
-                f"the limit is {MAX_ALGEBRAIC_DEGREE}."
-            )
-        draw = random.Random(0)
-        free = [self.slot(k) for k, g in enumerate(self.generators) if not g.relation]
-        for _ in range(4):
-            values = {slot: draw.randrange(2, 1000) for slot in free}
-            shifted = self.context.gen(0)
-            for index in self._algebraic:
-                shifted += draw.randrange(1, 50) * self.context.gen(self.slot(index))
-            norm = self._monic(shifted, relation).subs(values)
-            for index, lower in zip(reversed(self._algebraic), self._relations, strict=True):
-                norm = lower.subs(values).resultant(
-                    self.reduce_below(norm, index, values), self.slot(index)
-                )
-            _, factors = norm.factor()
-            if len(factors) == 1 and factors[0][1] == 1:
-                return True
-        return False
-
-    def reduce_below(
-        self, polynomial: Polynomial, index: int, values: dict[int, int]
-    ) -> Polynomial:
-        """Reduce by the relations up to generator `index`, taken at `values`."""
-        for k, relation in zip(reversed(self._algebraic), self._relations, strict=True):
-            if k <= index:
-                polynomial %= relation.subs(values)
-        return polynomial
 
     def terms(self, polynomial: Polynomial) -> list[tuple[dict[int, int], fmpq]]:
         """Each term as {generator index: exponent} and its coefficient."""

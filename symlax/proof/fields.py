@@ -254,7 +254,8 @@ class FieldTests:
                 "moves the fields along x."
             )
         if self._free_functions(ranks):
-            for self.carried in carried_functions(self.connection, self.characteristics):
+            for carried in carried_functions(self.connection, self.characteristics):
+                self.carried = carried
                 if not self._free_functions(self.ranks(point)):
                     return ""
             return (

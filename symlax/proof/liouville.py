@@ -141,17 +141,4 @@ class PhaseSpace:
                 for i, row in enumerate(tensor)
             ]
         free = [system.variables.index(v) for v in self.variables]
-        tensor = [[tensor[i][j] for j in free] for i in free]
-        return tensor if self._obeys_jacobi(tensor) else None
-
-    def _obeys_jacobi(self, tensor: Matrix) -> bool:
-        if all(entry.is_constant() for row in tensor for entry in row):
-            return True
-        return not any(
-            self.ring.dot(
-                pair
-                for a, b, c in [(i, j, k), (j, k, i), (k, i, j)]
-                for pair in zip(tensor[a], self.gradient(tensor[b][c]), strict=True)
-            )
-            for i, j, k in combinations(range(self.dimension), 3)
-        )
+        return [[tensor[i][j] for j in free] for i in free]

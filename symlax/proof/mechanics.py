@@ -113,9 +113,7 @@ class _Judge:
             ), []
         gives = "L's trace and moving blocks give"
         if space.poisson is None:
-            lacking = "" if space.system.brackets is None else (
-                " (the given one fails the Jacobi identity, or does not restrict to the constraints)"
-            )  # fmt: skip
+            lacking = "" if space.system.brackets is None else " on the constraint surface"
             return (
                 f"{gives} {_integrals(count.found)}. Without a Poisson bracket{lacking}, "
                 f"{space.dimension} dimensions need {count.needed}."

@@ -15,11 +15,12 @@ from symlax.proof.fields import field_findings
 from symlax.proof.mechanics import mechanics_findings
 from symlax.proof.verdict import Finding, Proof, Witness
 from symlax.proof.work import WORK_LIMIT, Meter, OutOfWork
+from symlax.systems import limits
 from symlax.systems.calculus import SystemRing, system_ring
 from symlax.systems.model import System
 from symlax.systems.pair import Pair
+from symlax.systems.untangle import untangled
 
-MAX_SIZE = 32
 WITNESS_TERMS = 200  # a longer formula would convince nobody
 
 
@@ -37,8 +38,18 @@ def prove(
     if not even the Lax equation was decided.
     """
     _check_shapes(pair)
-    ring = system_ring(system)
-    ring.meter = Meter(work_limit, checkpoint)
+    if change := untangled(system):
+        proof = _prove(change.system, change.forward(pair), Meter(work_limit, checkpoint))
+        witness = tuple(Witness(label, change.backward(value)) for label, value in proof.witness)
+        return replace(
+            proof, witness=witness, integrals=tuple(map(change.backward, proof.integrals))
+        )
+    return _prove(system, pair, Meter(work_limit, checkpoint))
+
+
+def _prove(system: System, pair: Pair, meter: Meter) -> Proof:
+    ring = system_ring(system, [*pair.first, *pair.second], pair.curve)
+    ring.meter = meter
     finding = Finding("none", "Whether the pair holds was not decided.", decided=False)
     excluded: list[Element] = []
     ran_out = False
@@ -71,9 +82,9 @@ def prove(
 
 def _check_shapes(pair: Pair) -> None:
     first, second = pair.first.shape, pair.second.shape
-    if first != second or first[0] != first[1] or not 0 < first[0] <= MAX_SIZE:
+    if first != second or first[0] != first[1] or not 0 < first[0] <= limits.MATRIX_SIZE:
         raise InputError(
-            f"A pair is two square matrices of one size, from 1 to {MAX_SIZE}. These are "
+            f"A pair is two square matrices of one size, from 1 to {limits.MATRIX_SIZE}. These are "
             f"{first[0]}×{first[1]} and {second[0]}×{second[1]}."
         )
 

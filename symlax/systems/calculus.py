@@ -20,10 +20,18 @@ class SystemRing(Ring):
 
     Each constraint is solved for one jet (`eliminated`), as an algebraic function of the others.
     On shell, so is each equation of motion. The jets that remain are free generators; every
-    other symbol, `lam` included, is a constant.
+    other symbol, `lam` included, is a constant. Pass the `functions` that are to come, with their `curve`, so that
+    exp(u/2) among them needs no square root of exp(u) in the equations.
     """
 
-    def __init__(self, system: System, *, on_shell: bool = True) -> None:
+    def __init__(
+        self,
+        system: System,
+        functions: Iterable[sp.Expr] = (),
+        curve: Iterable[sp.Expr] = (),
+        *,
+        on_shell: bool = True,
+    ) -> None:
         super().__init__()
         self.system = system
         self.eliminated: dict[Jet, sp.Expr] = {}
@@ -31,11 +39,12 @@ class SystemRing(Ring):
         self.d_t = Derivation(self, lambda symbol: self._shifted(symbol, 0, 1))
         self._equations = {e.lhs.variable: e for e in system.equations if on_shell}
         self._pending: list[Jet] = []
-        for constraint in system.constraints:
+        for constraint in sorted(system.constraints, key=self._complexity):
             self._plan_constraint(constraint)
         for jet in self.eliminated:
             self(jet.symbol)
-        self.prepare(e.rhs for e in system.equations)
+        self.bind_curve(curve)
+        self.prepare([*(e.rhs for e in system.equations), *functions])
 
     def jet(self, variable: sp.Symbol, x: int = 0, t: int = 0) -> Element:
         return self(Jet(variable, x, t).symbol)
@@ -106,8 +115,14 @@ class SystemRing(Ring):
             return self.zero
         return self.jet(jet.variable, jet.x + x, jet.t + t)
 
+    def _complexity(self, constraint: sp.Expr) -> tuple[int, int]:
+        return len(self.system.jets_in(constraint)), len(sp.Add.make_args(constraint))
+
     def _plan_constraint(self, constraint: sp.Expr) -> None:
-        """Choose the jet that a constraint eliminates: the highest, then the simplest."""
+        """Choose the jet that a constraint eliminates: the highest, then the simplest.
+
+        A variable that it gives outright, as u in u = v_x, goes first: that leaves no constraint.
+        """
         if self.eliminated:
             planned = self._with_constraints(self.eliminated.values())
             value = planned(constraint)
@@ -131,7 +146,10 @@ class SystemRing(Ring):
         def preference(jet: Jet) -> tuple[int, ...]:
             position = self.system.variables.index(jet.variable)
             degree = sp.degree(numerator, jet.symbol)
-            return jet.symbol not in used, jet.t, jet.x, -degree, position
+            outright = degree == 1 and [j for j in jets if j.variable == jet.variable] == [
+                Jet(jet.variable)
+            ]
+            return jet.symbol not in used, outright, jet.t, jet.x, -degree, position
 
         leader = max(open_jets, key=preference)
         if leader.symbol in used:
@@ -172,9 +190,11 @@ def _divides(leader: Jet, jet: Jet) -> bool:
     return leader.variable == jet.variable and leader.x <= jet.x and leader.t <= jet.t
 
 
-def system_ring(system: System) -> SystemRing:
+def system_ring(
+    system: System, functions: Iterable[sp.Expr] = (), curve: Iterable[sp.Expr] = ()
+) -> SystemRing:
     """The on-shell ring, after checking that the equations and constraints are consistent."""
-    ring = SystemRing(system)
+    ring = SystemRing(system, functions, curve)
     for equation in system.equations:
         ring(equation.lhs.symbol)
     ring.check_preserved()

@@ -1,0 +1,142 @@
+"""Proving the verdict on a given pair."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symlax.errors import InputError
+from symlax.proof import prove
+from symlax.results.lax import LaxResult
+from symlax.systems import Pair, System, as_system, lam, pair_from_dict, pair_names, read_file
+from symlax.systems.files import read_bytes
+from symlax.systems.limits import RESULT_BYTES
+from symlax.systems.messages import check_keys, located, printable, quoted
+from symlax.systems.names import declare, plain_name
+from symlax.workflows.load import load
+
+
+def verify(
+    source: Any, pair: Any = None, second: Any = None, *, curve: Iterable[Any] = (), **named: Any
+) -> LaxResult:
+    """The verdict on a pair, in exact arithmetic, with its reason and a witness.
+
+    `verify(path)` reads a system file with a [pair], or a saved result. `verify(result)` proves a
+    result again. Otherwise give a system and its two matrices, as `verify(system, L, M)`,
+    `verify(system, (L, M))` or `verify(system, A_x=..., A_t=...)`. Entries are sympy expressions
+    or text. `curve` holds the equations that bind further symbols to `lam`.
+    """
+    if pair is None and second is None and not named:
+        return _verify_whole(source)
+    system = as_system(source)
+    names = pair_names(system)
+    if isinstance(pair, Pair):
+        pair, second, curve = pair.first, pair.second, (*pair.curve, *curve)
+    elif isinstance(pair, Mapping):
+        named, pair = dict(pair) | named, None
+        curve = named.pop("curve", curve)
+    elif second is None and isinstance(pair, list | tuple) and _holds_two_matrices(pair):
+        pair, second = pair
+    given = {n: m for n, m in zip(names, (pair, second), strict=True) if m is not None} | named
+    system, pair = read_pair(system, given, curve)
+    return LaxResult(system, pair, prove(system, pair))
+
+
+def _holds_two_matrices(items: Any) -> bool:
+    def is_matrix(item: Any) -> bool:
+        nested = isinstance(item, list | tuple) and all(isinstance(r, list | tuple) for r in item)
+        return nested or len(getattr(item, "shape", ())) == 2
+
+    return len(items) == 2 and all(map(is_matrix, items))
+
+
+def _verify_whole(source: Any) -> LaxResult:
+    if isinstance(source, str | os.PathLike) and not _names_a_system(source):
+        place = printable(str(source))
+        with located(place):
+            is_saved = read_bytes(source, RESULT_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"{"
+        if not is_saved:
+            return _verify_file(source)
+        source = load(source)
+        if isinstance(source, LaxResult):
+            return LaxResult(source.system, source.pair, source.proof)
+    if isinstance(source, Mapping) and isinstance(source.get("pair"), Mapping):
+        stated = {key: value for key, value in source.items() if key not in ("pair", "expect")}
+        return verify(source.get("system", stated), source["pair"])
+    if isinstance(source, LaxResult) and source.pair is None:
+        return LaxResult(source.system, None, replace(source.proof, verdict="none"))
+    if not isinstance(getattr(source, "pair", None), Pair):
+        raise InputError(
+            "There is no pair to verify. Give a system file with a [pair], a saved result of "
+            "discover, or a system and two matrices. 'symlax discover' looks for a pair."
+        )
+    return LaxResult(source.system, source.pair, prove(source.system, source.pair))
+
+
+def _names_a_system(source: Any) -> bool:
+    from symlax.systems import catalogue
+
+    return isinstance(source, str) and not os.path.exists(source) and source in catalogue
+
+
+def _verify_file(path: Any) -> LaxResult:
+    file = read_file(path)
+    pair = file.pair
+    if pair is None:
+        raise InputError(f"{file.source} has no [pair] table. 'symlax discover' looks for a pair.")
+    with located(f"{file.source}: [pair]"):
+        return LaxResult(file.system, pair, prove(file.system, pair))
+
+
+def read_pair(system: System, given: dict[str, Any], curve: Iterable[Any]) -> tuple[System, Pair]:
+    """Matrices by name, in the user's notation or as text. The system may gain free symbols."""
+    curve = [curve] if isinstance(curve, str | sp.Basic) else list(curve)
+    given = {name: _rows(matrix) for name, matrix in given.items()}
+    cells = [cell for rows in given.values() for row in rows for cell in row]
+    if any(isinstance(cell, str) for cell in [*cells, *curve]):
+        return system, pair_from_dict(given | {"curve": curve}, system)
+    check_keys(given, pair_names(system))
+    matrices = []
+    for name in pair_names(system):
+        if name not in given:
+            raise InputError(f"'{name}' is missing. 'complete' looks for the second matrix.")
+        with located(name):
+            matrices.append(
+                sp.ImmutableMatrix([list(map(system.from_user, r)) for r in given[name]])
+            )
+    with located("curve"):
+        sides = [system.from_user(relation) for relation in curve]
+    relations = tuple(r.lhs - r.rhs if isinstance(r, sp.Equality) else r for r in sides)
+    return _with_constants(system, Pair(matrices[0], matrices[1], relations))
+
+
+def _rows(matrix: Any) -> list[list[Any]]:
+    matrix = matrix.as_explicit() if isinstance(matrix, sp.MatrixExpr) else matrix
+    rows = matrix.tolist() if hasattr(matrix, "tolist") else matrix
+    if not isinstance(rows, list | tuple) or any(
+        not isinstance(row, list | tuple) or len(row) != len(rows) for row in rows
+    ):
+        raise InputError(f"{quoted(matrix)} is not a square matrix.")
+    return [list(row) for row in rows]
+
+
+def _with_constants(system: System, pair: Pair) -> tuple[System, Pair]:
+    """Declare the symbols that only the pair holds: a lone one is `lam`, others are free."""
+    held = sp.Tuple(pair.first, pair.second, *pair.curve).free_symbols
+    new = [s for s in sorted(held, key=str) if s not in system.declared and not system.jet_of(s)]
+    in_curve = sp.Tuple(*pair.curve).free_symbols
+    loose = [s for s in new if s != lam and s not in in_curve]
+    new = [s for s in new if s != lam]
+    names = dict(zip(new, declare(plain_name(s.name) for s in new), strict=True))
+    if len(loose) == 1 and lam not in held and not in_curve:
+        names, loose = {loose[0]: lam}, []
+    own = tuple((plain, symbol) for symbol, plain in names.items() if plain != symbol)
+    notation = system.notation._replace(objects=system.notation.objects + own)
+    symbols = (*system.symbols, *(names[s] for s in loose))
+    curve = tuple(relation.xreplace(names) for relation in pair.curve)
+    pair = Pair(pair.first.xreplace(names), pair.second.xreplace(names), curve)
+    return replace(system, symbols=symbols, notation=notation), pair
