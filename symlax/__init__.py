@@ -12,6 +12,7 @@ _HOMES = {
     "SymlaxError": "errors",
     "Pair": "systems",
     "System": "systems",
+    "as_system": "systems",
     "catalogue": "systems",
     "field_system": "systems",
     "hamiltonian_system": "systems",

@@ -1,11 +1,13 @@
 """Finding the command, running it, and turning its end into an exit status."""
 
+import codecs
 import gc
 import io
 import os
 import pkgutil
 import re
 import sys
+import unicodedata
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated, NoReturn
@@ -17,18 +19,28 @@ from symlax.cli import commands
 from symlax.errors import SymlaxError
 
 BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
+_STAND_INS = str.maketrans({"λ": "lam", **dict(zip("⎡⎢⎣⎤⎥⎦─–−×", "[[[]]]---x", strict=True))})
 
 
 def main() -> NoReturn:
     # Importing sympy and numba makes many objects that live to the end. Scanning them for
     # cycles, while they load and again at exit, would take a fifth of a short run.
     gc.set_threshold(200_000)
+    codecs.register_error("symlax", _in_ascii)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors="symlax")
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
+
+
+def _in_ascii(error: UnicodeError) -> tuple[str, int]:
+    """Stand-ins for what the output's encoding lacks, as when Windows redirects it to a file."""
+    assert isinstance(error, UnicodeEncodeError)
+    text = re.sub("[⁰¹²³⁴-⁹]+", r"^\g<0>", error.object[error.start : error.end])
+    text = unicodedata.normalize("NFKD", text.translate(_STAND_INS))
+    return re.sub("[\u0300-\u036f]", "", text).encode("ascii", "replace").decode(), error.end
 
 
 def run(arguments: Sequence[str]) -> int:

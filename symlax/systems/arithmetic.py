@@ -47,6 +47,8 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     _check_exponent(exponent)
     _check_digits(_digits(base) * float(max(map(abs, exponent.atoms(sp.Rational)), default=1)))
     if not exponent.is_Integer:
+        if exponent.is_Rational and not base.is_Add:  # sympy takes powers up to the root's order
+            _check_digits(_digits(base) * exponent.q / 4)
         _check_argument(base, largest=None)
         _check_argument(exponent)
     result = _finite(sp.Pow(base, exponent))

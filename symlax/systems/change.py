@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import sympy as sp
@@ -95,7 +96,7 @@ def change_variables(
     constraints = tuple(map(forward, system.constraints))
     new = replace(new, equations=_equations(inverse, forward), constraints=constraints)
     if system.hamiltonian is not None and system.brackets is not None:
-        brackets = forward(inverse * system.brackets * inverse.T)
+        brackets = _brackets(inverse, system.brackets, forward)
         new = _with_hamiltonian(new, t_scale * system.hamiltonian, brackets, forward)
     backward = Substitution(new, system, inverse, 1 / x_scale, 1 / t_scale)
     return Change(new, replace(forward, target=new), backward)
@@ -110,9 +111,27 @@ def _equations(inverse: sp.ImmutableMatrix, forward: Substitution) -> tuple[Equa
             sides = ", ".join(str(old.lhs.symbol) for _, old in mixed)
             raise InputError(f"fields can mix only if their left sides are alike, unlike {sides}.")
         scale = forward.x_scale**x * forward.t_scale**t
-        rhs = sp.Add(*(scale * weight * old.rhs for weight, old in mixed))
+        rhs = _sum_of_products((scale, weight, old.rhs) for weight, old in mixed)
         equations.append(Equation(Jet(variable, x, t), forward(rhs)))
     return tuple(equations)
+
+
+def _brackets(
+    inverse: sp.ImmutableMatrix, brackets: sp.ImmutableMatrix, forward: Substitution
+) -> sp.ImmutableMatrix:
+    rows, old = inverse.tolist(), brackets.todok().items()
+    new = sp.zeros(inverse.rows)
+    for i, j in combinations(range(inverse.rows), 2):
+        terms = ((rows[i][a], rows[j][b], value) for (a, b), value in old)
+        new[i, j] = forward(_sum_of_products(terms))
+        new[j, i] = -new[i, j]
+    return sp.ImmutableMatrix(new)
+
+
+def _sum_of_products(terms: Iterable[tuple[sp.Expr, ...]]) -> sp.Expr:
+    """Left as it stands, since the substitution multiplies out far faster than sympy does."""
+    products = (sp.Mul(*factors, evaluate=False) for factors in terms if all(factors))
+    return sp.Add(*products, evaluate=False)
 
 
 def _with_hamiltonian(

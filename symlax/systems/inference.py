@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 from symlax.errors import InputError
 from symlax.systems.messages import quoted
 from symlax.systems.names import GREEK, derivative_counts, plain_name
-from symlax.systems.tokens import DERIVATIVE, error_at, tokens
+from symlax.systems.tokens import error_at, tokens
 
 _WORDS = "|".join(sorted({*GREEK.values(), "eps"}))
 # Anything longer could be a product with its * left out, so it has to be declared.
@@ -29,6 +29,7 @@ class Survey:
         self.functions: dict[sp.Expr, None] = {}
         self.symbols: dict[str, sp.Symbol] = {}
         self._derivatives: dict[str, None] = {}
+        self._in_brackets: dict[str, None] = {}  # under a time derivative
         self._spatial = fields
         self._first_moved: dict[sp.Expr, int] = {}
         self._declared = {plain_name(getattr(item, "name", str(item))) for item in given}
@@ -53,6 +54,9 @@ class Survey:
             return sorted(filter(self._is_variable, self.functions), key=self._place)
         jets = [j for j in self._jets() if self.is_field or j[1][1]]
         stems = list(dict.fromkeys(stem for stem, _ in sorted(jets, key=lambda j: not j[1][1])))
+        hidden = [n for n in self._in_brackets if n not in stems and "_" not in n]
+        if len(stems) + len(hidden) <= max(equations, 1):  # as u is, in (rho*u)_t
+            stems += hidden
         if not stems:
             raise InputError("no time derivative was found. Write it as u_t, or du/dt.")
         if len(stems) > equations:  # then `uu_x` or `iq_t` is a product, and gets its own message
@@ -100,30 +104,26 @@ class Survey:
 
     def _add_text(self, text: str) -> None:
         found = tokens(text, self._declared)
-        end = Token("END", "", len(text))
+        found += [Token("END", "", len(text))] * 3
+        inside: list[list[str]] = [[]]  # the names within each open bracket
         for k, token in enumerate(found):
-            after = [*found[k + 1 : k + 4], end, end, end]
-            if token.type == "SUBSCRIPT":
-                self._spatial |= "x" in plain_name(f"f{token}")
-            elif token.type == "COMMA":
-                self._spatial |= after[0] == "x"
-            if token.type not in ("NAME", "APPLIED"):
-                continue
-            if re.fullmatch("(d|D|partial)_[xt]+", token) and after[0].type in ("NAME", "OPEN"):
-                raise error_at(text, token, "write a derivative as a subscript: u_x or (u*v)_x.")
-            differentiated = k > 1 and found[k - 2] in DERIVATIVE and after[0].type == "COMMA"
-            if differentiated or (
-                after[0].type == "CLOSE"
-                and found[k - 1].type == "OPEN"
-                and after[1].type == "SUBSCRIPT"
-            ):
-                self._derivatives[f"{token}_t"] = None
-            is_call = after[0] == "(" and after[0].start_pos == token.end_pos
-            is_euler = (
-                token in ("e", "E") and after[0].type == "POWER" and after[1].type != "NUMBER"
-            )
-            if not (is_euler or (is_call and not derivative_counts(token.rpartition("_")[2]))):
+            if token.type == "OPEN":
+                inside.append([])
+            elif token.type == "CLOSE":
+                names = inside.pop()
+                inside[-1] += names
+                if found[k + 1].type == "SUBSCRIPT":
+                    self._add_bracket(names, plain_name(f"f{found[k + 1]}"))
+            elif token.type == "COMMA":  # as in diff(u*v, x)
+                self._add_bracket(inside[-1], found[k + 1])
+            elif token.type in ("NAME", "APPLIED") and _is_value(text, *found[k : k + 4]):
                 self.typed[str(token)] = None
+                inside[-1].append(str(token))
+
+    def _add_bracket(self, names: list[str], letters: str) -> None:
+        self._spatial |= "x" in letters
+        if "t" in letters:
+            self._in_brackets |= dict.fromkeys(n for n in names if n not in {*_RESERVED, "x", "t"})
 
     def _add_sympy(self, item: Any, number: int) -> None:
         entries = list(item) if isinstance(item, sp.MatrixBase) else [item]
@@ -176,6 +176,17 @@ class Survey:
     def _could_move(self, function: sp.Expr) -> bool:
         name = plain_name(function.name)
         return name in self._declared or any(f"{name}_{v}" in self._derivatives for v in "xt")
+
+
+def _is_value(text: str, name: Token, *after: Token) -> bool:
+    """Whether a name stands for a value here, and not for a function or for Euler's number."""
+    if re.fullmatch("(d|D|partial)_[xt]+", name) and after[0].type in ("NAME", "OPEN"):
+        raise error_at(text, name, "write a derivative as a subscript: u_x or (u*v)_x.")
+    if name in ("e", "E") and after[0].type == "POWER":
+        runs_on = name == "e" and after[2].type == "NAME" and after[2].start_pos == after[1].end_pos
+        return after[1].type == "NUMBER" and not runs_on
+    is_call = after[0] == "(" and after[0].start_pos == name.end_pos
+    return not is_call or bool("_" in name and derivative_counts(name.rpartition("_")[2]))
 
 
 def _is_built_on(stem: str, stems: set[str]) -> bool:

@@ -16,17 +16,19 @@ _ASSIGNMENT = re.compile(rf"({NAME_PATTERN})\s*=(?!=)(.*)", re.S)
 def inline_system(text: str) -> System:
     """Equations, `H = ...` or `L = ...`, then any constraints and values such as `a = 6`."""
     typed = statements(text)
+    moving = Survey(typed).differentiated()
     parameters = {}
-    for statement in typed[1:]:
+    for statement in list(typed):
         match = _ASSIGNMENT.fullmatch(statement)
-        if match and _is_value(plain_name(match[1]), match[2], typed):
+        if match and plain_name(match[1]) not in moving and _is_number(*match.groups()):
             if match[1] in parameters:
                 raise InputError(f"'{match[1]}' is given two values.")
             parameters[match[1]] = match[2].strip()
             typed.remove(statement)
     label = _ASSIGNMENT.fullmatch(typed[0]) if typed else None
     options: dict[str, Any] = {"parameters": parameters}
-    if not (label and label[1] in ("H", "L")) or Survey(typed[1:]).differentiated():
+    rest = Survey(typed[1:])
+    if not (label and label[1] in {"H", "L"} - {*rest.typed, *rest.differentiated()}):
         return equations_system(typed, **options)
     formula, options["constraints"] = label[2].strip(), typed[1:]
     if label[1] == "L":
@@ -35,11 +37,11 @@ def inline_system(text: str) -> System:
     return hamiltonian_system(formula, list(pairs), list(pairs.values()), **options)
 
 
-def _is_value(name: str, value: str, typed: list[str]) -> bool:
-    is_derivative = "_" in name and derivative_counts(name.rpartition("_")[2])
-    if is_derivative or set(Survey([value]).typed) - {"I", "i", "pi"}:
+def _is_number(name: str, value: str) -> bool:
+    _, underscore, subscript = plain_name(name).rpartition("_")
+    if underscore and derivative_counts(subscript):
         return False
-    return name not in Survey(typed).differentiated()
+    return set(Survey([value]).typed) <= {"I", "i", "pi"}
 
 
 def _conjugate_pairs(names: list[str]) -> dict[str, str]:

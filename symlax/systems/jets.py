@@ -58,15 +58,18 @@ def bar(variable: sp.Symbol) -> sp.Symbol:
     return sp.Symbol(f"{variable.name}bar")
 
 
+def _partner(variable: sp.Symbol, system: System) -> sp.Symbol | None:
+    others = (sp.Symbol(variable.name.removesuffix("bar")), bar(variable))
+    return next((v for v in others if v != variable and system.jet_of(v)), None)
+
+
 def conjugate(expression: sp.Expr, system: System) -> sp.Expr:
     """Swap I with -I and each complex variable q with qbar. Free constants count as real."""
-    partners = {v: bar(v) for v in system.variables if system.jet_of(bar(v))}
-    partners |= {barred: v for v, barred in partners.items()}
     swaps = {sp.I: -sp.I}
     for symbol, jet in system.jets_in(expression).items():
-        if jet.variable in partners:
-            swaps[symbol] = jet._replace(variable=partners[jet.variable]).symbol
-        elif system.is_field and not partners:
+        if partner := _partner(jet.variable, system):
+            swaps[symbol] = jet._replace(variable=partner).symbol
+        elif system.is_field and not any(_partner(v, system) for v in system.variables):
             raise InputError(f"'{jet.variable}' has no complex conjugate among the fields.")
     for symbol in expression.free_symbols:
         if symbol == lam or not system.parameters.get(symbol, sp.S.One).is_real:

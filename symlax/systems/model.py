@@ -16,6 +16,12 @@ import sympy as sp
 
 Kind = Literal["hamiltonian", "poisson", "ode", "field"]
 
+_TITLES = {
+    "hamiltonian": "A Hamiltonian system",
+    "poisson": "A Poisson system",
+    "ode": "A system of ODEs",
+    "field": "A field system",
+}
 _DERIVATIVE = re.compile(r"(.+)_(x*)(t*)")
 
 
@@ -114,7 +120,7 @@ class System:
     def __repr__(self) -> str:
         from symlax.printing import as_text, system_blocks
 
-        return as_text([self.name or f"A system of kind '{self.kind}'", *system_blocks(self)])
+        return as_text([self.name or _TITLES[self.kind], *system_blocks(self)])
 
     def latex(self) -> str:
         """The equations, for math mode."""

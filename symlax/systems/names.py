@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import sympy as sp
 
@@ -22,7 +23,7 @@ _LETTER = f"A-Za-z{''.join(GREEK)}"
 _DOTTED = "ẋẏżṙṗṡẇȧḃċḣṁṅẍÿäüẅ\u0307\u0308"
 NAME_PATTERN = (
     rf"\\?[{_LETTER}{_DOTTED}][{_LETTER}{_DOTTED}0-9₀-₉]*"
-    rf"(?:[ₓₜ]+|_[{_LETTER}0-9]+|_\{{[{_LETTER}0-9, ]+\}})*['′″]*"
+    rf"(?:[ₓₜ]+|_\\?[{_LETTER}0-9]+|_\{{[\\{_LETTER}0-9, ]+\}})*['′″]*"
 )
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
 _RESPELL = str.maketrans(
@@ -31,6 +32,7 @@ _RESPELL = str.maketrans(
 _TIME_MARKS = {"'": 1, "′": 1, "″": 2, "\u0307": 1, "\u0308": 2}
 
 
+@lru_cache(maxsize=4096)
 def plain_name(typed: str) -> str:
     """The ASCII spelling of a name. Primes and dots become `_t`."""
     name = re.sub("[ₓₜ]+", lambda m: "_" + unicodedata.normalize("NFKC", m[0]), typed)

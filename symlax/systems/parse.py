@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 
 import sympy as sp
@@ -19,6 +19,8 @@ from symlax.systems.scope import Scope
 from symlax.systems.tokens import CONJUGATE, DERIVATIVE, MODULUS, error_at, parse_tree
 
 Node = Tree | Token
+Multiply = Callable[[Sequence[sp.Expr]], sp.Expr]
+Power = Callable[[sp.Expr, sp.Expr], sp.Expr]
 NO_SYSTEM = System("ode", (), ())
 
 
@@ -33,6 +35,17 @@ def parse_expression(
     if len(sides) > 1:
         raise InputError(f"expected an expression, but {quoted(text)} is an equation.")
     return sides[0]
+
+
+def parse_operator(
+    text: str, system: System, symbol: sp.Symbol, multiply: Multiply, power: Power
+) -> sp.Expr:
+    """Read an expression in `symbol` too, whose products and powers mean what the caller says."""
+    if "=" in text:
+        raise InputError(f"expected an operator, but {quoted(text)} is an equation.")
+    reader = _Reader(text, Scope(system, [symbol]))
+    reader.multiply, reader.power = multiply, power
+    return arithmetic.check_size(reader.read(parse_tree(text, reader.scope.names).children[0]))
 
 
 def parse_equation(
@@ -82,6 +95,8 @@ class _Reader:
 
     def __init__(self, text: str, scope: Scope) -> None:
         self.text, self.scope, self.depth = text, scope, 0
+        self.multiply: Multiply = arithmetic.multiply
+        self.power: Power = arithmetic.power
 
     def read(self, node: Node) -> sp.Expr:
         try:
@@ -146,8 +161,8 @@ class _Reader:
                 self._check_not_call(node, nodes[index + 1])
             value = self._value(node)
             divides = index and _is(nodes[index - 1], "OVER")
-            factors.append(arithmetic.power(value, sp.S.NegativeOne) if divides else value)
-        return arithmetic.multiply(factors)
+            factors.append(self.power(value, sp.S.NegativeOne) if divides else value)
+        return self.multiply(factors)
 
     def _check_juxtaposed(self, nodes: tuple[Node, ...]) -> None:
         """Refuse the products without a `*` that people read in more than one way."""
@@ -182,7 +197,7 @@ class _Reader:
 
     def _power(self, base: Node, *exponent: Node) -> sp.Expr:
         value = sp.E if self._is_euler(base) else self._value(base)
-        return arithmetic.power(value, self._exponent(exponent[-1]))
+        return self.power(value, self._exponent(exponent[-1]))
 
     def _exponent(self, node: Node) -> sp.Expr:
         if isinstance(node, Token) and node.type == "SUPERSCRIPT":
@@ -197,6 +212,8 @@ class _Reader:
         counts = derivative_counts(subscript)
         if counts is None or (counts[0] and not self.scope.system.is_field):
             raise InputError(self.scope.bad_derivative(subscript))
+        if value.free_symbols and not self.scope.system.jets_in(value):
+            raise InputError("this differentiates constants only. Is a variable undeclared?")
         return total_derivative(arithmetic.check_size(value), self.scope.system, *counts)
 
     def _call(self, function: Token, *nodes: Node) -> sp.Expr:

@@ -1,7 +1,7 @@
 """From the keys that state a system to the System. Values are text or sympy objects."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +18,7 @@ from symlax.systems.notation import plain_sides, with_derived_names
 from symlax.systems.parse import NO_SYSTEM, parse_equation, parse_expression, refuse_lam
 from symlax.systems.solve import Sides
 from symlax.systems.tables import OPTIONAL_KEYS, as_table, read_list
-from symlax.systems.tokens import CONJUGATE, tokens
+from symlax.systems.tokens import CONJUGATE, statements, tokens
 
 _SHAPES: list[tuple[Kind, tuple[str, ...]]] = [
     ("hamiltonian", ("coordinates", "momenta", "hamiltonian")),
@@ -38,9 +38,10 @@ def system_from_dict(
 ) -> System:
     """The inverse of `system_to_dict`. It takes every form that a system file may have."""
     table = as_table(data, SYSTEM_KEYS)
-    bare = not need_equations and "fields" in table and "lagrangian" not in table
-    bare = bare and not table.get("equations")
-    system = _declarations("field" if bare else _kind(table), table)
+    stated = [key for key in table if key not in OPTIONAL_KEYS and table[key] not in ([], "")]
+    bare = not need_equations and stated in (["fields"], ["variables"])
+    kind: Kind = "field" if "fields" in table else "ode"
+    system = _declarations(kind if bare else _kind(table), table)
     scope = build.with_conjugates(system) if _is_complex(table, system) else system
     scope = replace(scope, notation=notation)
 
@@ -68,12 +69,18 @@ def system_from_dict(
 
 
 def _sides(item: object, scope: System) -> list[Sides]:
-    """The equations that an item states: one, or one for each entry of a matrix."""
-    is_sympy = isinstance(item, sp.Basic | sp.MatrixBase)
-    found = plain_sides(item, scope) if is_sympy else [parse_equation(item, scope)]
+    """The equations that an item states: one for each line of a text, or each entry of a matrix."""
+    if isinstance(item, sp.Basic | sp.MatrixBase):
+        found = plain_sides(item, scope)
+    else:
+        found = [parse_equation(text, scope) for text in _separate(item)]
     for sides in found:
         refuse_lam(sp.Tuple(*sides))
     return found
+
+
+def _separate(item: object) -> Sequence[object]:
+    return statements(item) if isinstance(item, str) else [item]
 
 
 def _value(item: object, scope: System) -> sp.Expr:
@@ -97,7 +104,9 @@ def _is_complex(table: Mapping[str, Any], system: System) -> bool:
     def shows(item: object) -> bool:
         if isinstance(item, sp.Basic | sp.MatrixBase):
             return bool(item.has(sp.I, sp.conjugate, sp.re, sp.im))
-        typed: Iterable[str] = tokens(item, declared) if isinstance(item, str) else ()
+        typed = (
+            t for text in _separate(item) if isinstance(text, str) for t in tokens(text, declared)
+        )
         return any(token.partition("_")[0] in signs for token in typed)
 
     return any(read_list(table, "lagrangian" if "lagrangian" in table else "equations", shows))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
@@ -57,6 +57,11 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, start="equation", parser="lalr", lexer="basic", maybe_placeholders=False)
 
 
+@lru_cache(maxsize=4)  # text with undeclared names is surveyed before it is read
+def _lex(text: str) -> list[Token]:
+    return list(_parser().lex(text))
+
+
 def error_at(text: str, token: Token, message: str, kind: type = InputError) -> InputError:
     start = token.start_pos or 0
     return kind(f"{message}\n{caret(text, start, token.end_pos or start)}")
@@ -76,7 +81,7 @@ def tokens(text: str, declared: Container[str] = ()) -> list[Token]:
     """The tokens of a text, with `|q|`, `sin u`, `dx/dt`, `u(x, t)` and `λu` written out."""
     limits.require_at_most(len(text), limits.EXPRESSION_CHARACTERS, "the length of an expression")
     try:
-        typed = list(_parser().lex(text))
+        typed = _lex(text)
     except UnexpectedCharacters as error:
         at = error.pos_in_stream or 0
         hint = " Write a derivative as u_x or u_t." if text[at] == "∂" else ""
@@ -88,14 +93,30 @@ def tokens(text: str, declared: Container[str] = ()) -> list[Token]:
 def statements(text: str) -> list[str]:
     """Split at semicolons and line ends, and at commas that stand between whole equations."""
     limits.require_at_most(len(text), limits.EXPRESSION_CHARACTERS, "the length of the text")
-    continued = re.sub(r"(?<=[-+−*/=(])[ \t\r]*\n", " ", text)
     found = []
-    for line in re.split(r";|\n(?![ \t]*[+*/=)])", continued):
+    for line in (line for part in text.split(";") for line in _whole_lines(part)):
         depths = accumulate((sign in "([{") - (sign in ")]}") for sign in line)
         marked = (";" if s == "," and not d else s for s, d in zip(line, depths, strict=True))
         parts = "".join(marked).split(";")
         found += parts if all("=" in part for part in parts) else [line]
     return [statement.strip() for statement in found if statement.strip()]
+
+
+def _whole_lines(text: str) -> list[str]:
+    """A line break ends an equation only between two that are complete and of the same form."""
+    lines: list[str] = []
+    for line in filter(None, map(str.strip, text.split("\n"))):
+        if lines and not _is_break(lines[-1], line):
+            lines[-1] += f" {line}"
+        else:
+            lines.append(line)
+    return lines
+
+
+def _is_break(above: str, below: str) -> bool:
+    if "=" in above or "=" in below:
+        return "=" in above and "=" in below
+    return above[-1] not in "-+−–*/^([" and below[0] not in "-+−–*/^)]"
 
 
 def _unexpected(token: Token, text: str) -> str:
@@ -122,7 +143,7 @@ def _names(typed: list[Token], declared: Container[str]) -> Iterator[Token]:
         if token.type != "NAME":
             yield _like(token, "FUNCTION", "sqrt") if token == "√" else token
             continue
-        name, following = plain_name(token), typed[index + 1 : index + 6]
+        name, following = plain_name(token.value), typed[index + 1 : index + 6]
         ahead = "".join(following)
         known = name in declared or name.partition("_")[0] in declared
         if name in FUNCTION_NAMES and (not known or ahead.startswith("(")):

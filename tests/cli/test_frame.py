@@ -1,0 +1,134 @@
+"""What all commands and results share: output, saving, loading and exit statuses."""
+
+import contextlib
+import copy
+import json
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import symlax
+from symlax.workflows.load import result_from_dict
+
+FIELD = Path(__file__).parents[1] / "systems" / "field"
+KDV, FAKE = FIELD / "kdv.toml", FIELD / "fake-kdv-abelian.toml"
+
+
+@pytest.fixture(scope="module")
+def saved():
+    return symlax.verify(FAKE).to_dict()
+
+
+def test_help_and_version(cli):
+    assert all(verb in cli("--help").out for verb in ("verify", "list"))
+    assert cli("--version").out == f"symlax {symlax.__version__}\n"
+
+
+def test_list(cli):
+    assert "Korteweg-de Vries" in cli("list").out
+    assert cli("list", "--json").json["systems"]["kdv"]["fields"] == ["u"]
+
+
+def test_exit_statuses(cli):
+    assert (cli("verify", KDV).status, cli("verify", FAKE).status) == (0, 1)
+    for arguments in (["verify", "absent.toml"], ["verify", KDV, "--jsno"], ["verfy"]):
+        status, out, err = cli(*arguments)
+        assert (status, out) == (2, "") and err and "Traceback" not in err
+
+
+@pytest.mark.parametrize(("error", "status"), [(KeyboardInterrupt, 130), (ZeroDivisionError, 3)])
+def test_unplanned_ends(cli, monkeypatch, error, status):
+    def fail(_):
+        raise error
+
+    monkeypatch.delenv("SYMLAX_DEBUG", raising=False)
+    monkeypatch.setattr(type(symlax.catalogue), "__repr__", fail)
+    ended = cli("list")
+    assert ended.status == status and "Traceback" not in ended.err
+
+
+def test_an_equation_may_start_with_a_minus(cli):
+    assert "x explicitly" in cli("integrals", "-u_t + x u_x = 0").err
+
+
+def test_out_json_and_latex(cli, tmp_path):
+    printed = cli("verify", KDV, "--json", "--latex", "--out", tmp_path / "kdv.json").json
+    assert r"\lambda" in printed.pop("latex")
+    assert printed == json.loads((tmp_path / "kdv.json").read_text())
+    assert symlax.load(tmp_path / "kdv.json").to_dict() == printed
+
+
+def test_out_never_replaces_a_system_file(cli, tmp_path):
+    (path := tmp_path / "kdv.toml").write_bytes(KDV.read_bytes())
+    for out in (path, tmp_path, tmp_path / "absent" / "kdv.json"):
+        assert cli("verify", path, "--out", out)[:2] == (2, "")
+    assert path.read_bytes() == KDV.read_bytes()
+
+
+def test_as_a_module_in_a_terminal_without_unicode():
+    command = [sys.executable, "-m", "symlax", "verify", str(KDV)]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "lam" in done.stdout and "\\u" not in done.stdout
+
+
+def test_a_result_renders_and_pickles():
+    result = symlax.verify(KDV)
+    assert "λ" in repr(result) and r"\lambda" in result._repr_markdown_()
+    assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
+
+
+def test_an_edited_verdict_is_not_believed(saved):
+    assert result_from_dict(saved | {"verdict": "genuine"}).verdict == "fake"
+
+
+@pytest.mark.parametrize(
+    ("content", "hint"),
+    [
+        ("", "not a saved result"),
+        ("[]", "no 'format'"),
+        ("[" * 100_000, "too deeply"),
+        ('{"format": "symlax.lax/999"}', "Upgrade symlax"),
+        ('{"format": "symlax.base/1"}', "cannot read the format"),
+        ('{"format": "symlax.lax/1"}', "missing"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_unreadable_results(tmp_path, content, hint):
+    (tmp_path / "result.json").write_text(content)
+    with pytest.raises(symlax.InputError, match=rf"result\.json: .*{hint}"):
+        symlax.load(tmp_path / "result.json")
+
+
+JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.sampled_from(["", "u", "1/0", "("]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner),
+    max_leaves=3,
+)
+
+
+@settings(max_examples=200)
+@given(data=st.data())
+def test_any_damage_to_a_result(saved, data):
+    place = damaged = copy.deepcopy(saved)
+    while True:
+        key = data.draw(
+            st.sampled_from(list(place if isinstance(place, dict) else range(len(place))))
+        )
+        if not (place[key] and isinstance(place[key], dict | list) and data.draw(st.booleans())):
+            break
+        place = place[key]
+    place[key] = data.draw(JSON)
+    with contextlib.suppress(symlax.InputError):
+        assert "genuine" not in repr(result_from_dict(damaged)).splitlines()[0]

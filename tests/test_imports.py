@@ -1,0 +1,96 @@
+"""Imports run one way, the proof depends on no numerics, and heavy libraries load late."""
+
+import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import pytest
+
+import symlax
+
+PACKAGE = Path(symlax.__file__).parent
+# A package may import from the rows below it, and from its own row if that closes no cycle.
+LAYERS = [
+    ["__init__", "__main__", "cli"],
+    ["workflows", "results", "plots"],
+    ["search", "rounding", "dynamics", "learning", "conserved", "pairs", "rmatrix"],
+    ["ansatz", "codegen", "proof"],
+    ["systems", "printing", "runner", "tables"],
+    ["algebra"],
+    ["errors"],
+]
+ROW = {name: number for number, row in enumerate(LAYERS) for name in row}
+NUMERICS = {"numpy", "scipy", "numba", "llvmlite", "torch", "matplotlib", "polars"}
+
+
+def sources(part):
+    return sorted((PACKAGE / part).rglob("*.py")) or list(PACKAGE.glob(f"{part}.py"))
+
+
+def nodes(part):
+    return [node for path in sources(part) for node in ast.walk(ast.parse(path.read_bytes()))]
+
+
+def imports(part):
+    """The dotted names that a package imports, inside functions too."""
+    found = set()
+    for node in nodes(part):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{part} has a relative import"
+            found |= {f"{node.module}.{alias.name}" for alias in node.names}
+    return found
+
+
+def neighbours(part):
+    own = {name.split(".")[1] for name in imports(part) if name.startswith("symlax.")}
+    return own - {part, "__version__"}
+
+
+def loaded_by(code):
+    script = f"import sys\n{code}\nprint('\\n', *sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return set(done.stdout.splitlines()[-1].split())
+
+
+def test_every_package_has_its_layer():
+    parts = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
+    assert {part.removesuffix(".py") for part in parts} <= set(ROW)
+
+
+@pytest.mark.parametrize("part", ROW)
+def test_imports_run_downwards(part):
+    assert [other for other in neighbours(part) if ROW[other] < ROW[part]] == []
+
+
+def test_packages_form_no_cycle():
+    graph = {part: neighbours(part) for part in ROW}
+    graph["systems"].discard("printing")  # a System prints itself, and imports that on demand
+    assert len(list(TopologicalSorter(graph).static_order())) == len(ROW)
+
+
+@pytest.mark.parametrize("part", ["proof", "algebra"])
+def test_the_proof_is_exact(part):
+    assert neighbours(part) <= {"systems", "algebra", "errors"}
+    assert not {name.split(".")[0] for name in imports(part)} & {*NUMERICS, "mpmath", "cmath"}
+    constants = [node.value for node in nodes(part) if isinstance(node, ast.Constant)]
+    assert [value for value in constants if isinstance(value, float | complex)] == []
+
+
+def test_verify_loads_no_numerics():
+    file = str(Path(__file__).parent / "systems" / "field" / "kdv.toml")
+    code = f"import symlax; assert symlax.verify({file!r}).verdict == 'genuine'"
+    assert not loaded_by(code) & NUMERICS
+
+
+@pytest.mark.parametrize("code", ["import symlax", "from symlax.cli import run; run(['--help'])"])
+def test_start_up_is_light(code):
+    assert not loaded_by(code) & {*NUMERICS, "sympy"}
+
+
+def test_every_public_name_exists():
+    assert [name for name in symlax.__all__ if getattr(symlax, name) is None] == []
