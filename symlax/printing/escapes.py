@@ -35,7 +35,7 @@ def escape_latex(text: str) -> str:
 def _character(character: str) -> str:
     if character in _TEXT or character.isascii():
         return _TEXT.get(character, character)
-    letter, *marks = unicodedata.normalize("NFKD", character)
+    letter, *marks = list(unicodedata.normalize("NFKD", character))
     if not (letter.isascii() and letter.isalpha()):
         return "?"
     return f"\\{_ACCENTS[marks[0]]}{{{letter}}}" if marks and marks[0] in _ACCENTS else letter

@@ -31,7 +31,7 @@ def latex_name(typed: str) -> str:
     match = None if stem in LETTERS else _STEM.fullmatch(stem)
     letters, index, accent = match.groups("") if match else (stem, "", "")
     if re.fullmatch("p[xyzr]", letters) and not index:
-        letters, index = letters
+        letters, index = letters[0], letters[1]
     head = _word(letters) if letters in LETTERS or len(letters) == 1 else rf"\mathit{{{letters}}}"
     head = rf"\{accent}{{{head}}}" if accent else head
     below = ",".join(_word(part) for part in (index, *subscripts) if part)

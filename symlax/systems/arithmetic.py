@@ -22,13 +22,15 @@ FUNCTIONS: dict[str, Callable[[sp.Expr], sp.Expr]] = {
 FUNCTIONS |= {"ln": sp.log, "arcsin": sp.asin, "arccos": sp.acos, "arctan": sp.atan}
 
 _LARGEST_ARGUMENT = 2000
+_NOT_FINITE = (sp.zoo, sp.nan, sp.oo, -sp.oo, sp.AccumBounds)
 
 
+@lru_cache(maxsize=1024)
 def number(text: str) -> sp.Rational:
     """A decimal, read exactly."""
     digits, _, scale = text.lower().partition("e")
     _check_digits(len(digits) + abs(float(scale or 0)))
-    return sp.Rational(Fraction(text))
+    return sp.Rational(*Fraction(text).as_integer_ratio())
 
 
 def add(terms: Sequence[sp.Expr]) -> sp.Expr:
@@ -41,11 +43,12 @@ def multiply(factors: Sequence[sp.Expr]) -> sp.Expr:
     return sp.Mul(*factors)
 
 
+@lru_cache(maxsize=1024)
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     if base is sp.E:
         return apply("exp", exponent)
     _check_exponent(exponent)
-    _check_digits(_digits(base) * float(max(map(abs, exponent.atoms(sp.Rational)), default=1)))
+    _check_digits(_digits(base) * float(max(map(abs, _rationals(exponent)), default=1)))
     if not exponent.is_Integer:
         if exponent.is_Rational and not base.is_Add:  # sympy takes powers up to the root's order
             _check_digits(_digits(base) * exponent.q / 4)
@@ -79,30 +82,37 @@ def substitute(expression: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.E
 
 def check_size(expression: sp.Expr) -> sp.Expr:
     """Refuse an expression that holds huge numbers or powers, or could never be multiplied out."""
-    _finite(expression)
-    _check_digits(max(map(_digits, expression.atoms(sp.Rational)), default=0))
-    for factor in expression.atoms(sp.Pow):
-        _check_exponent(factor.exp)
-    terms, degree = _extent(expression)
+    generators: set[sp.Expr] = set()
+    terms, degree = _extent(expression, generators)
     limits.require_at_most(degree, 5 * limits.EXPONENT, "the total degree")
-    generators = len(expression.atoms(sp.Symbol, sp.Function))
-    terms = min(terms, comb(degree + generators, generators))
+    terms = min(terms, comb(degree + len(generators), degree))
     limits.require_at_most(terms, limits.EXPANDED_TERMS, "the number of terms, multiplied out,")
     return expression
 
 
-def _extent(expression: sp.Expr) -> tuple[int, int]:
-    """Upper bounds on the number of terms and the degree of an expression, multiplied out."""
+def _extent(expression: sp.Expr, generators: set[sp.Expr]) -> tuple[int, int]:
+    """Upper bounds on the number of terms and the degree of an expression, multiplied out.
+
+    On the way it checks each number and exponent, and notes what the terms are powers of.
+    """
+    if expression.is_Symbol or expression.is_Function:
+        generators.add(expression)
+    elif expression.is_Rational:
+        _check_digits(_digits(expression))
+    elif expression.is_Pow:
+        _check_exponent(expression.exp)
+    elif not (expression.is_Add or expression.is_Mul):
+        _finite(expression)
     if expression.is_Atom:
         return 1, int(expression.is_Symbol)
-    parts = [_extent(argument) for argument in expression.args]
+    parts = [_extent(argument, generators) for argument in expression.args]
     counts, degrees = zip(*parts, strict=True)
     if expression.is_Add:
         terms, degree = sum(counts), max(degrees)
     elif expression.is_Mul:
         terms, degree = prod(counts), sum(degrees)
     elif expression.is_Pow and expression.exp.is_Rational:
-        n = int(sp.ceiling(abs(expression.exp)))
+        n = -(-abs(expression.exp.p) // expression.exp.q)
         terms, degree = comb(n + counts[0] - 1, n), n * degrees[0]
     else:
         terms, degree = max(counts), max(1, *degrees)
@@ -124,10 +134,15 @@ def _check_digits(digits: float) -> None:
     limits.require_at_most(digits, limits.DIGITS, "the number of digits")
 
 
+def _rationals(exponent: sp.Expr) -> list[Fraction]:
+    found = [exponent] if exponent.is_Rational else exponent.atoms(sp.Rational)
+    return [Fraction(value.p, value.q) for value in found]
+
+
 def _check_exponent(exponent: sp.Expr) -> None:
-    for value in exponent.atoms(sp.Rational):
+    for value in _rationals(exponent):
         limits.require_at_most(abs(value), limits.EXPONENT, "an exponent")
-        limits.require_at_most(value.q, limits.ROOT, "the denominator of an exponent")
+        limits.require_at_most(value.denominator, limits.ROOT, "the denominator of an exponent")
 
 
 def _check_argument(argument: sp.Expr, largest: int | None = _LARGEST_ARGUMENT) -> None:
@@ -149,6 +164,6 @@ def _function_depth(expression: sp.Expr) -> int:
 
 
 def _finite(expression: sp.Expr) -> sp.Expr:
-    if expression.has(sp.zoo, sp.nan, sp.oo, -sp.oo, sp.AccumBounds):
+    if expression.has(*_NOT_FINITE):
         raise InputError("this divides by zero, or is otherwise infinite or undefined.")
     return expression

@@ -1,5 +1,6 @@
 """Reading system files."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Any
 
 from symlax.errors import InputError
 from symlax.systems import limits
-from symlax.systems.messages import check_keys, located, printable
+from symlax.systems.messages import caret, check_keys, located, printable
 from symlax.systems.model import System
 from symlax.systems.pair import Pair
 from symlax.systems.statement import SYSTEM_KEYS, system_from_dict
@@ -86,8 +87,24 @@ def _toml(text: str) -> dict[str, Any]:
     except RecursionError:
         raise InputError("its lists or tables are nested too deeply.") from None
     except ValueError as error:
-        hint = " Put expressions and names in straight quotes." if "value" in str(error) else ""
-        raise InputError(f"not valid TOML: {printable(str(error))[:200]}.{hint}") from None
+        raise InputError(_explain(str(error), text)) from None
+
+
+def _explain(problem: str, text: str) -> str:
+    """TOML's complaint, with the place that it means and the usual cause."""
+    message = f"not valid TOML: {printable(problem)[:200]}."
+    place = re.search(r"\(at line (\d+), column (\d+)\)$", problem)
+    if not place:
+        return message
+    line, at = text.split("\n")[int(place[1]) - 1], int(place[2]) - 1
+    found = line[at : at + 1]
+    if not found.isprintable():
+        message += f" It holds the invisible character {found!a}."
+    elif "\\" in problem:
+        message += " Leave out the backslash, or use single quotes."
+    elif "Invalid value" in problem:
+        message += " Put expressions and names in straight quotes."
+    return f"{message}\n{caret(line, at, at + 1)}"
 
 
 def _check_order(data: Mapping[str, Any]) -> None:

@@ -95,12 +95,18 @@ class Survey:
         return [*self.typed, *self.symbols, *self._derivatives]
 
     def _jets(self) -> list[tuple[str, tuple[int, int]]]:
-        jets = []
-        for name in self._names():
+        """Each derivative's variable and orders. `L_x_t` is one of `L_x`, unless `L` occurs."""
+        names = dict.fromkeys(self._names())
+        jets = {}
+        for name in names:
             stem, _, subscript = name.rpartition("_")
+            root, _, inner = stem.rpartition("_")
+            if root in names and derivative_counts(inner):
+                stem, subscript = root, inner + subscript
             if stem and (counts := derivative_counts(subscript)):
-                jets.append((stem, counts))
-        return jets
+                jets[name] = stem, counts
+        stems = {stem for stem, _ in jets.values()}
+        return [jet for name, jet in jets.items() if name not in stems]
 
     def _add_text(self, text: str) -> None:
         found = tokens(text, self._declared)

@@ -46,7 +46,7 @@ def _is_number(name: str, value: str) -> bool:
 
 def _conjugate_pairs(names: list[str]) -> dict[str, str]:
     """p goes with q or x, p1 with q1 or x1, and px or p_x with x."""
-    pairs = {}
+    pairs: dict[str, str] = {}
     for name in sorted(names, key=lambda name: (len(name), name)):
         match = re.fullmatch(r"p(_?[0-9]+|)|p_(.+)|p([a-z])", name)
         if not match or name == "pi":

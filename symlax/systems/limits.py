@@ -1,5 +1,7 @@
 """The limits on input. Each is far above real use and is checked before any costly work."""
 
+from fractions import Fraction
+
 from symlax.errors import LimitError
 
 FILE_BYTES = 1_000_000
@@ -18,6 +20,6 @@ NAME_CHARACTERS = 64
 MATRIX_SIZE = 64
 
 
-def require_at_most(amount: float, limit: int, what: str) -> None:
+def require_at_most(amount: float | Fraction, limit: int, what: str) -> None:
     if amount > limit:
         raise LimitError(f"{what} is past the limit of {limit:,}.")

@@ -10,6 +10,7 @@ from sympy.core.function import AppliedUndef
 
 from symlax.errors import InputError
 from symlax.systems import arithmetic, limits
+from symlax.systems.expansion import Expansion
 from symlax.systems.jets import bar, conjugate, dotted, modulus, total_derivative
 from symlax.systems.messages import quoted
 from symlax.systems.model import Notation, System
@@ -17,7 +18,7 @@ from symlax.systems.names import plain_name
 from symlax.systems.scope import Scope, explicit_dependence
 
 _KNOWN = (
-    *(sp.Add, sp.Mul, sp.Pow, sp.Derivative, sp.Tuple, sp.Abs, sp.conjugate, sp.re, sp.im),
+    *(sp.Add, sp.Mul, sp.Pow, sp.Derivative, sp.Tuple, sp.Abs, sp.sign, sp.conjugate, sp.re, sp.im),
     *(function for function in arithmetic.FUNCTIONS.values() if isinstance(function, type)),
     AppliedUndef,
 )
@@ -108,7 +109,8 @@ def _checked(translator: "_Translator", expression: sp.Basic) -> sp.Expr:
     for symbol in plain.free_symbols:
         if translator.scope.lookup(plain_name(symbol.name)) != symbol:
             raise InputError(f"{quoted(symbol)} is not declared.")
-    return arithmetic.check_size(plain)
+    arithmetic.check_size(plain)
+    return Expansion()(plain) if expression.has(sp.re, sp.im) else plain
 
 
 def _levels(expression: sp.Basic) -> Iterator[set[sp.Basic]]:
@@ -172,10 +174,12 @@ class _Translator:
             return self._derivative(node)
         if isinstance(node, sp.Equality):
             return sp.Eq(*map(self.plain, node.args), evaluate=False)
-        if isinstance(node, sp.Abs | sp.conjugate | sp.re | sp.im):
+        if isinstance(node, sp.Abs | sp.sign):  # sympy writes the derivative of |q| with a sign
             value = self.plain(node.args[0])
-            if isinstance(node, sp.Abs):
-                return modulus(value, self.system)
+            size = sp.sqrt(value**2) if node.args[0].is_real else modulus(value, self.system)
+            return size if isinstance(node, sp.Abs) else value / size
+        if isinstance(node, sp.conjugate | sp.re | sp.im):
+            value = self.plain(node.args[0])
             barred = conjugate(value, self.system)
             parts = {sp.re: (value + barred) / 2, sp.im: (value - barred) / (2 * sp.I)}
             return parts.get(node.func, barred)

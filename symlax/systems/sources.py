@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from typing import TypeGuard
 
 import sympy as sp
 
@@ -26,7 +27,7 @@ def as_system(source: object) -> System:
     source = getattr(source, "system", source)
     if isinstance(source, System):
         return source
-    if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_file(source)):
+    if is_file(source):
         return read_system(source)
     if isinstance(source, str):
         return _named_or_typed(source)
@@ -39,8 +40,12 @@ def as_system(source: object) -> System:
     raise InputError(f"expected a system, but found {quoted(source)}.{hint}")
 
 
-def _is_file(text: str) -> bool:
-    return text.lower().endswith(".toml") or (os.path.exists(text) and not os.path.isdir(text))
+def is_file(source: object) -> TypeGuard[str | os.PathLike[str]]:
+    if not isinstance(source, str):
+        return isinstance(source, os.PathLike)
+    return source.lower().endswith(".toml") or (
+        os.path.exists(source) and not os.path.isdir(source)
+    )
 
 
 def _named_or_typed(text: str) -> System:

@@ -48,6 +48,8 @@ _CLOSER = {"(": ")", "[": "]", "{": "}", "|": "|"}
 _GREEK_PIECES = re.compile(
     rf"[{''.join(GREEK)}][0-9₀-₉]*(?:_.*|[ₓₜ'′″\u0307\u0308]+)?|[^{''.join(GREEK)}_]+(?:_.*)?"
 )
+# What TOML and Python make of "\nu" and its like. The first would pass for a factor u.
+_SWALLOWED = re.compile("(\nu|\theta|\tau|\rho|\beta|\alpha)(?![A-Za-z]|_[xt])")
 _LEIBNIZ = (["/", "dt"], ["/", "dx"])
 _ENDS_OPERAND = ("NUMBER", "NAME", "APPLIED", "CLOSE", "SUPERSCRIPT", "SUBSCRIPT")
 
@@ -59,7 +61,8 @@ def _parser() -> Lark:
 
 @lru_cache(maxsize=4)  # text with undeclared names is surveyed before it is read
 def _lex(text: str) -> list[Token]:
-    return list(_parser().lex(text))
+    parser = _parser().parse_interactive(text)  # Lark.lex would build a new lexer each time
+    return list(parser.lexer_thread.lex(parser.parser_state))
 
 
 def error_at(text: str, token: Token, message: str, kind: type = InputError) -> InputError:
@@ -80,6 +83,9 @@ def parse_tree(text: str, declared: Container[str]) -> Tree:
 def tokens(text: str, declared: Container[str] = ()) -> list[Token]:
     """The tokens of a text, with `|q|`, `sin u`, `dx/dt`, `u(x, t)` and `λu` written out."""
     limits.require_at_most(len(text), limits.EXPRESSION_CHARACTERS, "the length of an expression")
+    if swallowed := _SWALLOWED.search(text):
+        message = "a backslash here was read as an escape, as in \\n or \\t. Leave it out."
+        raise InputError(f"{message}\n{caret(text, *swallowed.span())}")
     try:
         typed = _lex(text)
     except UnexpectedCharacters as error:
@@ -105,9 +111,9 @@ def statements(text: str) -> list[str]:
 def _whole_lines(text: str) -> list[str]:
     """A line break ends an equation only between two that are complete and of the same form."""
     lines: list[str] = []
-    for line in filter(None, map(str.strip, text.split("\n"))):
-        if lines and not _is_break(lines[-1], line):
-            lines[-1] += f" {line}"
+    for line in filter(str.strip, text.split("\n")):
+        if lines and not _is_break(lines[-1].strip(), line.strip()):
+            lines[-1] += f"\n{line}"
         else:
             lines.append(line)
     return lines

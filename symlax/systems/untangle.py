@@ -1,7 +1,7 @@
-"""Linear coordinates in which each constraint brings in a variable of its own.
+"""Linear coordinates in which constraints, roots and denominators hold few variables.
 
-Exact arithmetic solves the constraints one after another. After a linear mixing of the variables
-they all hold every variable, and a projection along any two would have a high degree.
+After a linear mixing they all hold every variable. Then no constraint can be solved after another,
+and fractions swell beyond reach.
 """
 
 from __future__ import annotations
@@ -18,15 +18,24 @@ from symlax.systems.model import Jet, System
 if TYPE_CHECKING:
     from symlax.systems.change import Change
 
+SLACK = 2  # a change must rid the denominators of this many variables to be worth its cost
+
 
 def untangled(system: System) -> Change | None:
     """The change to such coordinates, or None where the system's own will do."""
+    bases = _bases([rhs for _, rhs in system.equations])
     held = [{jet.variable for jet in system.jets_in(c).values()} for c in system.constraints]
     held.sort(key=len)
-    if all(variables - set().union(*held[:k]) for k, variables in enumerate(held)):
+    entangled = not all(variables - set().union(*held[:k]) for k, variables in enumerate(held))
+    below = {jet.variable for base in bases for jet in system.jets_in(base).values()}
+    if not entangled and len(below) <= SLACK:
         return None
     ring = Ring()
     needs = sorted((_linear_forms(ring, system, c) for c in system.constraints), key=len)
+    denominators = [form for base in bases for form in _linear_forms(ring, system, base)]
+    if not entangled and len(below) < len(row_reduce(denominators)) + SLACK:
+        return None
+    needs.append(denominators)
     size = len(system.variables)
     chosen: list[Row] = []
     for form in [
@@ -35,7 +44,8 @@ def untangled(system: System) -> Change | None:
     ]:
         if len(row_reduce([*chosen, form])) > len(chosen):
             chosen.append(form)
-    if all(len(form) == 1 for form in chosen):
+    orders = [{system.equations[k].lhs[1:] for k in form} for form in chosen]
+    if all(len(form) == 1 for form in chosen) or any(len(alike) > 1 for alike in orders):
         return None
     from symlax.systems.change import change_variables
 
@@ -47,11 +57,18 @@ def untangled(system: System) -> Change | None:
     return change_variables(system, inverse, system.variables)
 
 
-def _linear_forms(ring: Ring, system: System, constraint: sp.Expr) -> list[Row]:
-    """A basis of the fewest linear forms in the variables that the constraint can be written in."""
-    slopes = gradient(constraint)
+def _bases(expressions: list[sp.Expr]) -> list[sp.Expr]:
+    """What stands under a root or a fraction bar."""
+    powers = sp.Tuple(*expressions).atoms(sp.Pow)
+    bases = {p.base for p in powers if not (p.exp.is_Integer and p.exp > 0 or p.base.is_number)}
+    return sorted(bases, key=sp.default_sort_key)
+
+
+def _linear_forms(ring: Ring, system: System, function: sp.Expr) -> list[Row]:
+    """A basis of the fewest linear forms in the variables that the function can be written in."""
+    slopes = gradient(function)
     rows = []
-    for x, t in sorted({(jet.x, jet.t) for jet in system.jets_in(constraint).values()}):
+    for x, t in sorted({(jet.x, jet.t) for jet in system.jets_in(function).values()}):
         jets = [Jet(v, x, t) for v in system.variables]
         rows += coordinates([ring(slopes.get(jet.symbol, 0)) for jet in jets], rational=True)
     return list(row_reduce(rows).values())

@@ -54,6 +54,18 @@ def test_nls_in_one_line():
     assert system.from_user(sp.conjugate(q).diff(x)) == sp.Symbol("qbar_x")
 
 
+@pytest.mark.parametrize("assumptions", [{}, {"real": True}])
+def test_sympys_derivative_of_a_modulus(assumptions):
+    x, t = sp.symbols("x t", **assumptions)
+    q = sp.Function("q")(x, t)
+    assert as_system(q.diff(t) - (abs(q) ** 2 * q).diff(x)) == as_system("q_t = (|q|^2 q)_x")
+
+
+def test_a_real_field_has_no_partner():
+    v = sp.Function("v", real=True)(x, t)
+    assert as_system(v.diff(t) - abs(v) ** 3 * v.diff(x)).variables == (sp.Symbol("v"),)
+
+
 def test_heisenberg_magnet_in_one_line():
     S = fields("S")
     system = field_system(sp.Eq(S.diff(t), S.diff(x, 2).cross(S)), constraints=S.dot(S) - 1)

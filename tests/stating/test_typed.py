@@ -53,6 +53,8 @@ def test_kdv_however_typed(typed):
         ("u_xt + v_t = u; u_t = v", ["u_t = v", "v_t = u - u_xt"]),
         ("r_t + (r u)_x = 0; (r u)_t = 0", ["r_t = -r*u_x - r_x*u", "u_t = u*u_x + r_x*u**2/r"]),
         ("(u^2)_t = (u^3)_x", ["u_t = 3*u*u_x/2"]),
+        ("L_x' = L_y; L_y' = -L_x", ["L_x_t = L_y", "L_y_t = -L_x"]),
+        ("u_x_t = sin(u)", ["u_xt = sin(u)"]),
         ("z' = conj(z)^2", ["z_t = zbar**2", "zbar_t = z**2"]),
         ("x'' = -x |x|^2", ["x_t = xdot", "xdot_t = -x**3"]),
         (
