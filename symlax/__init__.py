@@ -25,6 +25,12 @@ _HOMES = {
     "predict": "workflows.predict",
     "load": "workflows.load",
     "verify": "workflows.verify",
+    "complete": "workflows.complete",
+    "flows": "workflows.flows",
+    "equation": "workflows.equation",
+    "operators": "workflows.operators",
+    "gauge": "workflows.gauge",
+    "compare": "workflows.compare",
 }
 __all__ = sorted(_HOMES)
 

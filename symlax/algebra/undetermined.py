@@ -70,6 +70,10 @@ class LinearAnsatz:
         """
         return next(iter(self._solutions(only_last=True)), None)
 
+    def dependent(self) -> set[int]:
+        """The columns that are combinations of earlier ones, at one random point. No proof."""
+        return set(self._modular(0)[0])
+
     def _rows_of(self, terms: list[tuple[int, Element]]) -> Iterable[dict[int, _Coefficient]]:
         common = self.tower.one.parts()[0]
         for _, element in terms:
@@ -108,15 +112,19 @@ class LinearAnsatz:
             value *= context.gen(slot) ** power
         return self.tower.polynomial(value)
 
+    def _modular(self, seed: int) -> tuple[dict[int, Vector], list[Vector]]:
+        """The solutions by their last columns, and the equations, at a point modulo a prime."""
+        point = Point(self.tower, seed)
+        values = [nmod(point(value), point.prime) for value in self._values]
+        residues = [_evaluated(row, values) for row in self._rows]
+        kernel = Elimination(map(dict, residues)).kernel(self._open, nmod(1, point.prime))
+        return by_last_column(kernel.values()), residues
+
     def _solutions(self, only_last: bool) -> list[Solution]:
         if not self._open or (only_last and self.unknowns - 1 not in self._open):
             return []
         for seed in count():
-            point = Point(self.tower, seed)
-            values = [nmod(point(value), point.prime) for value in self._values]
-            residues = [_evaluated(row, values) for row in self._rows]
-            modular = Elimination(map(dict, residues)).kernel(self._open, nmod(1, point.prime))
-            guides = by_last_column(modular.values())
+            guides, residues = self._modular(seed)
             if only_last:
                 guides = {j: guide for j, guide in guides.items() if j == self.unknowns - 1}
             solutions = self._lift(guides, residues)

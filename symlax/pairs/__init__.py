@@ -1,0 +1,1 @@
+"""Working with a given pair: its partner, flows, equations, gauges, operator form and repair."""

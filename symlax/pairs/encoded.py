@@ -1,0 +1,103 @@
+"""The equations of motion that a pair encodes: those under which it is flat for every λ."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import sympy as sp
+
+from symlax.algebra import Derivation, Element, entries
+from symlax.algebra.linear import by_monomial
+from symlax.algebra.undetermined import LinearAnsatz
+from symlax.errors import InputError
+from symlax.pairs.rings import connection_of, curvature
+from symlax.pairs.spelling import spell
+from symlax.pairs.terms import Alphabet, Monomial, times
+from symlax.proof.connection import Connection
+from symlax.systems import Equation, Jet, Pair, System
+from symlax.systems.calculus import SystemRing
+
+
+class Encoded(NamedTuple):
+    """Flatness says exactly that the equations hold and that each condition vanishes."""
+
+    equations: tuple[Equation, ...]
+    conditions: tuple[sp.Expr, ...]
+
+
+def encoded_equations(system: System, pair: Pair) -> Encoded:
+    """Solve the curvature's coefficients for time derivatives, the lowest first."""
+    held = system.jets_in(sp.Tuple(pair.first, pair.second))
+    if not system.is_field and (moving := [s for s, jet in held.items() if jet.t]):
+        raise InputError(f"the pair holds {moving[0]}. Make it a variable of its own.")
+    found: dict[sp.Symbol, Equation] = {}
+    while True:
+        connection = connection_of(replace(system, equations=tuple(found.values())), pair)
+        equation = _next_equation(connection.ring, _coefficients(connection), found)
+        if equation is None:
+            break
+        found[equation.lhs.variable] = equation
+    found |= _implied(connection.ring, {variable: lhs for variable, (lhs, _) in found.items()})
+    equations = tuple(found[variable] for variable in system.variables if variable in found)
+    connection = connection_of(replace(system, equations=equations), pair)
+    ring, conditions = connection.ring, _coefficients(connection)
+    sides = [equation.lhs for equation in equations]
+    dependent = LinearAnsatz(ring, [{0: c} for c in conditions]).dependent()
+    conditions = [c for j, c in enumerate(conditions) if j not in dependent]
+    alphabet = Alphabet(ring)
+    values = [*(ring(lhs.symbol) for lhs in sides), *conditions]
+    spelt = spell(alphabet, values, _hints(alphabet, pair))
+    return Encoded(tuple(map(Equation, sides, spelt)), tuple(spelt[len(sides) :]))
+
+
+def _coefficients(connection: Connection) -> list[Element]:
+    """What multiplies each function of λ in the curvature's numerators, the shortest first."""
+    ring, residual = connection.ring, entries(curvature(connection))
+    slots = sorted(map(ring.slot, connection.spectral))
+    parts = (part for e in residual if e for part in by_monomial(e.parts()[0], slots).values())
+    monic = (ring.polynomial(part / part.leading_coefficient()) for part in parts)
+    return sorted(dict.fromkeys(monic), key=Element.size)
+
+
+def _next_equation(
+    ring: SystemRing, conditions: list[Element], found: dict[sp.Symbol, Equation]
+) -> Equation | None:
+    def rank(jet: Jet) -> tuple[int, int, int]:
+        return jet.t, jet.x, -ring.system.variables.index(jet.variable)
+
+    leaders = [(max(jets, key=rank), c) for c in conditions if (jets := ring.free_jets([c]))]
+    for leader, condition in sorted(leaders, key=lambda item: rank(item[0])):
+        earlier = found[leader.variable].lhs if leader.variable in found else leader
+        # A lower equation for the same variable takes over; the old one comes back as a condition.
+        if not leader.t or leader.x > earlier.x or leader.t > earlier.t:
+            continue
+        partial = Derivation.partial(ring, leader.symbol)
+        slope = partial(condition)
+        if slope and not partial(slope):
+            return Equation(leader, ring.to_sympy(ring(leader.symbol) - condition / slope))
+    return None
+
+
+def _implied(ring: SystemRing, leaders: dict[sp.Symbol, Jet]) -> dict[sp.Symbol, Equation]:
+    """A variable that a constraint fixes moves as the constraint's other variables make it."""
+    implied = {}
+    for bound in ring.eliminated:
+        others = ring.free_jets([ring(bound.symbol)])
+        if bound.variable not in leaders and all(jet.variable in leaders for jet in others):
+            sides = [leaders[jet.variable] for jet in others]
+            x, t = max((s.x for s in sides), default=0), max((s.t for s in sides), default=1)
+            lhs = Jet(bound.variable, max(x, bound.x), t)
+            implied[bound.variable] = Equation(lhs, ring.to_sympy(ring(lhs.symbol)))
+    return implied
+
+
+def _hints(alphabet: Alphabet, pair: Pair) -> set[Monomial]:
+    """The monomials that the curvature's parts are written in."""
+    first, second = alphabet.monomials(pair.first), alphabet.monomials(pair.second)
+    hints = {(), *first, *second, *(times(m, n) for m in first for n in second)}
+    if alphabet.system.is_field:
+        hints |= {m for entry in pair.second for m in alphabet.derive(alphabet.expand(entry), x=1)}
+    jets = [[alphabet.jets[atom] for atom, _ in monomial] for monomial in hints]
+    free = (all(map(alphabet.is_free, filter(None, held))) for held in jets)
+    return {monomial for monomial, is_free in zip(hints, free, strict=True) if is_free}

@@ -1,0 +1,55 @@
+"""Gauge transformations: Ψ → g Ψ, for Ψ_x = A_x Ψ and Ψ_t = A_t Ψ."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symlax.algebra import Matrix, add, product, row_reduce, scale
+from symlax.errors import InputError
+from symlax.pairs.rings import connection_of
+from symlax.pairs.spelling import spell_matrix
+from symlax.pairs.terms import Alphabet
+from symlax.proof.connection import Connection
+from symlax.systems import Pair, System, lam, pair_names
+
+
+def with_lam(pair: Pair, value: sp.Expr) -> Pair:
+    """The pair with `value` in the place of λ."""
+    first, second = (matrix.xreplace({lam: value}) for matrix in (pair.first, pair.second))
+    curve = tuple(relation.xreplace({lam: value}) for relation in pair.curve)
+    if sp.Tuple(first, second, *curve).has(sp.zoo, sp.nan):
+        raise InputError(f"the pair has a pole at lam = {value}.")
+    return Pair(first, second, curve)
+
+
+def transformed(connection: Connection, gauge: Matrix) -> Connection:
+    """A → g A g⁻¹ + (D g) g⁻¹ in each direction. In mechanics L → g L g⁻¹."""
+    ring, size = connection.ring, len(gauge)
+    echelon = row_reduce(dict(enumerate(row)) | {size + i: ring.one} for i, row in enumerate(gauge))
+    if max(echelon) >= size:
+        raise InputError("the gauge g is not invertible: its determinant is zero.")
+    inverse = [[echelon[i].get(size + j, ring.zero) for j in range(size)] for i in range(size)]
+    a_x, a_t = (
+        product(add(product(gauge, matrix), derivation.matrix(gauge)), inverse)
+        for matrix, derivation in ((connection.a_x, ring.d_x), (connection.a_t, ring.d_t))
+    )
+    return Connection(ring, a_x, a_t)
+
+
+def apply_gauge(system: System, pair: Pair, gauge: sp.ImmutableMatrix) -> Pair:
+    if gauge.shape != pair.first.shape:
+        raise InputError(
+            f"the gauge g is {gauge.rows}×{gauge.cols} but {pair_names(system)[0]} is "
+            f"{pair.first.rows}×{pair.first.rows}. They must have the same size."
+        )
+    connection = connection_of(system, pair, gauge)
+    return as_pair(transformed(connection, connection.ring.matrix(gauge)), pair)
+
+
+def as_pair(connection: Connection, like: Pair) -> Pair:
+    """The connection in sympy, in the functions of `like` where they suffice."""
+    alphabet = Alphabet(connection.ring)
+    hints = alphabet.monomials([*like.first, *like.second]) | {()}
+    second = connection.a_t if alphabet.system.is_field else scale(-1, connection.a_t)
+    matrices = (spell_matrix(alphabet, matrix, hints) for matrix in (connection.a_x, second))
+    return Pair(next(matrices), next(matrices), like.curve)

@@ -1,0 +1,196 @@
+"""Scalar differential operators Σ c_k Dᵏ, and the matrix pairs that they stand for.
+
+With L ψ = λ ψ and ψ_t = −M ψ, the operator equation dL/dt = [L, M] is the flatness of the
+system for (ψ, ψ_x, …). An L that holds λ itself stands for L ψ = 0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial, reduce
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from symlax.errors import InputError
+from symlax.systems import Pair, System, arithmetic, lam, limits, parse_expression, to_text
+from symlax.systems.expansion import Expansion
+from symlax.systems.jets import total_derivative
+from symlax.systems.messages import located, quoted
+from symlax.systems.parse import parse_operator
+from symlax.systems.tables import as_table
+
+Operator = tuple[sp.Expr, ...]  # the coefficients of D⁰, D¹, …, with no zeros at the end
+
+MAX_ORDER = 20
+
+
+class Operators(NamedTuple):
+    """L, and M if it is known."""
+
+    first: Operator
+    second: Operator | None = None
+
+
+def derivative_symbol(system: System) -> sp.Symbol:
+    """`D`, unless the system declares that name: then `Dx`, and so on."""
+    name = "D"
+    while sp.Symbol(name) in system.declared:
+        name += "x"
+    return sp.Symbol(name)
+
+
+def _trimmed(coefficients: Sequence[sp.Expr]) -> Operator:
+    expansion = Expansion()
+    kept = [expansion(sp.S.Zero + coefficient) for coefficient in coefficients]
+    while kept and kept[-1] == 0:
+        kept.pop()
+    limits.require_at_most(len(kept) - 1, MAX_ORDER, "the order of an operator")
+    return tuple(kept)
+
+
+def combine(left: Operator, right: Operator, factor: sp.Expr | int = 1) -> Operator:
+    """left + factor·right"""
+    return _trimmed([a + factor * b for a, b in zip_longest(left, right, fillvalue=0)])
+
+
+def _differentiated(system: System, operator: Operator) -> Operator:
+    """D ∘ operator"""
+    derivatives = [total_derivative(coefficient, system, x=1) for coefficient in operator]
+    return combine(tuple(derivatives), (sp.S.Zero, *operator))
+
+
+def compose(system: System, left: Operator, right: Operator) -> Operator:
+    total: Operator = ()
+    for order, coefficient in enumerate(left):
+        right = _differentiated(system, right) if order else right
+        total = combine(total, right, coefficient)
+    return total
+
+
+def read_operator(value: object, system: System) -> Operator:
+    """From text, in which a product is a composition, or from a list of coefficients."""
+    if isinstance(value, list | tuple):
+        return _trimmed([_coefficient(item, system) for item in value])
+    if not isinstance(value, str | int):
+        raise InputError(
+            f'give an operator as text, such as "-D^2 + u", or as the list of its coefficients '
+            f"from D^0 upwards, not as {quoted(value)}."
+        )
+    d = derivative_symbol(system)
+
+    def coefficients(expression: sp.Expr) -> Operator:
+        polynomial = expression.as_poly(d, domain=sp.EXRAW) if expression.has(d) else sp.S.One
+        if polynomial is None:
+            raise InputError(f"an operator must be a polynomial in {d}.")
+        return _trimmed(polynomial.all_coeffs()[::-1] if expression.has(d) else [expression])
+
+    def multiply(factors: Sequence[sp.Expr]) -> sp.Expr:
+        if not any(factor.has(d) for factor in factors):
+            return arithmetic.multiply(factors)
+        operator = reduce(partial(compose, system), map(coefficients, factors))
+        return arithmetic.check_size(sp.Add(*(c * d**k for k, c in enumerate(operator))))
+
+    def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        if not base.has(d):
+            return arithmetic.power(base, exponent)
+        if not (exponent.is_Integer and exponent >= 0):
+            raise InputError(f"a power of an operator must be 0, 1, 2, ..., not {exponent}.")
+        limits.require_at_most(exponent, MAX_ORDER, "the order of an operator")
+        return multiply([base] * int(exponent))
+
+    return coefficients(parse_operator(str(value), system, d, multiply, power))
+
+
+def _coefficient(item: object, system: System) -> sp.Expr:
+    if isinstance(item, str):
+        return parse_expression(item, system)
+    return parse_expression(to_text(system.from_user(item), system), system)
+
+
+def operators_from_dict(data: object, system: System) -> Operators:
+    """Read an [operators] table: L, with M for dL/dt = [L, M] or P for dL/dt = [P, L]."""
+    if not system.is_field:
+        raise InputError("operators in D need a system with 'fields'.")
+    table: Mapping[str, Any] = as_table(data, ("L", "M", "P"))
+    if "L" not in table:
+        raise InputError("'L' is missing.")
+    if "M" in table and "P" in table:
+        raise InputError("give M, for dL/dt = [L, M], or P, for dL/dt = [P, L], but not both.")
+    read = {}
+    for key, value in table.items():
+        with located(key):
+            read[key] = read_operator(value, system)
+    if len(read["L"]) < 2:
+        raise InputError(f"L holds no {derivative_symbol(system)}, so it is not differential.")
+    return Operators(read["L"], combine((), read["P"], -1) if "P" in read else read.get("M"))
+
+
+def operator_expression(operator: Operator, system: System) -> sp.Expr:
+    """With a noncommutative D, which stands to the right of its coefficient."""
+    d = sp.Symbol(derivative_symbol(system).name, commutative=False)
+    return sp.Add(*(coefficient * d**k for k, coefficient in enumerate(operator)))
+
+
+def operator_text(operator: Operator, system: System) -> str:
+    """Text that `read_operator` reads back, with the highest power first."""
+    name, text = derivative_symbol(system).name, ""
+    for order, coefficient in reversed(list(enumerate(operator))):
+        if coefficient != 0:
+            factor = (
+                f"({to_text(coefficient, system)})"
+                if coefficient.is_Add and order
+                else to_text(coefficient, system)
+            )
+            term = factor + ("", f"*{name}", f"*{name}**{order}")[min(order, 2)]
+            term = term.replace("1*", "", 1) if abs(coefficient) == 1 else term
+            text += f" - {term[1:]}" if text and term[0] == "-" else f" + {term}" if text else term
+    return text or "0"
+
+
+def _spectral_problem(lax: Operator) -> Operator:
+    """The monic operator that annihilates ψ."""
+    problem = lax if sp.Tuple(*lax).has(lam) else combine(lax, (lam,), -1)
+    return _trimmed([*(c / problem[-1] for c in problem[:-1]), sp.S.One])
+
+
+def _remainder(system: System, operator: Operator, problem: Operator) -> Operator:
+    """What the operator does to the solutions of the spectral problem."""
+    multiples = [problem]
+    while len(multiples[-1]) < len(operator):
+        multiples.append(_differentiated(system, multiples[-1]))
+    for multiple in reversed(multiples):
+        if len(multiple) == len(operator):
+            operator = combine(operator[:-1], multiple[:-1], -operator[-1])
+    return operator
+
+
+def _matrix(system: System, operator: Operator, problem: Operator) -> sp.ImmutableMatrix:
+    """Row k is Dᵏ ∘ operator, in terms of ψ, ψ_x, …"""
+    size, rows = len(problem) - 1, [_remainder(system, operator, problem)]
+    while len(rows) < size:
+        rows.append(_remainder(system, _differentiated(system, rows[-1]), problem))
+    return sp.ImmutableMatrix([[*row, *[0] * (size - len(row))] for row in rows])
+
+
+def space_matrix(system: System, lax: Operator) -> sp.ImmutableMatrix:
+    return _matrix(system, (sp.S.Zero, sp.S.One), _spectral_problem(lax))
+
+
+def matrix_pair(system: System, lax: Operator, partner: Operator) -> Pair:
+    second = _matrix(system, combine((), partner, -1), _spectral_problem(lax))
+    return Pair(space_matrix(system, lax), second)
+
+
+def partner_operator(system: System, lax: Operator, second: sp.ImmutableMatrix) -> Operator:
+    """M from the first row of A_t. Where that is a polynomial in λ, each λ becomes an L."""
+    constant = second[0, 0].as_independent(*system.jets_in(second), as_Add=True)[0]
+    row = _trimmed([constant - second[0, 0], *-second[0, 1:]])
+    if sp.Tuple(*lax).has(lam) or not all(entry.is_polynomial(lam) for entry in row):
+        return row
+    total: Operator = ()
+    for power in reversed(range(max((sp.degree(e, lam) for e in row if e != 0), default=0) + 1)):
+        part = tuple(entry.coeff(lam, power) for entry in row)
+        total = combine(compose(system, total, lax), part)
+    return total

@@ -1,0 +1,154 @@
+"""The flows that one A_x admits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import sympy as sp
+
+from symlax.errors import InputError
+from symlax.pairs.hierarchy import Rates, free_function, with_free_function
+from symlax.pairs.rings import connection_of
+from symlax.printing import Block, Formula, Heading, as_text, system_blocks
+from symlax.proof.connection import failure
+from symlax.results.base import Result
+from symlax.systems import (
+    Equation,
+    Jet,
+    Pair,
+    System,
+    matrix_from_rows,
+    matrix_to_rows,
+    pair_to_dict,
+    parse_equation,
+    system_from_dict,
+    system_to_dict,
+    to_text,
+)
+from symlax.systems.tables import pair_parts_from_dict
+
+
+@dataclass(frozen=True, repr=False)
+class Flow:
+    """One flow with its pair; `symlax.verify(flow)` gives its verdict.
+
+    In a family, `free` is an arbitrary function, which `system` lists as one more field.
+    """
+
+    system: System
+    pair: Pair
+    free: sp.Symbol | None
+
+    @property
+    def equations(self) -> list[sp.Eq]:
+        sides = ((lhs.symbol, rhs) for lhs, rhs in self.system.equations)
+        return [sp.Eq(*map(self.system.to_user, both), evaluate=False) for both in sides]
+
+    @property
+    def A_t(self) -> sp.ImmutableMatrix:
+        return self.system.to_user(self.pair.second)
+
+    @property
+    def order(self) -> int:
+        rates = sp.Tuple(*(rhs for _, rhs in self.system.equations))
+        return max((jet.x for jet in self.system.jets_in(rates).values()), default=0)
+
+    def blocks(self) -> list[Block]:
+        family = f"A family of order {self.order}, for any function {self.free} of the fields"
+        formulas = (Formula(lhs.symbol, rhs) for lhs, rhs in self.system.equations)
+        title = family if self.free else f"Order {self.order}"
+        return [Heading(title), *formulas, Formula("A_t", self.pair.second)]
+
+    def __repr__(self) -> str:
+        return as_text(self.blocks())
+
+
+@dataclass(frozen=True, repr=False)
+class FlowsResult(Result):
+    """Each flow's pair is proved flat. Any combination of them is a flow too."""
+
+    kind: ClassVar[str] = "flows"
+
+    system: System
+    first: sp.ImmutableMatrix
+    curve: tuple[sp.Expr, ...]
+    flows: tuple[Flow, ...]
+    order: int
+    basis: str
+
+    @classmethod
+    def proved(
+        cls,
+        system: System,
+        first: sp.ImmutableMatrix,
+        curve: tuple[sp.Expr, ...],
+        found: Iterable[Rates],
+        order: int,
+        basis: str,
+    ) -> Self:
+        flows, wider = [], with_free_function(system)
+        for number, (rates, second) in enumerate(found, 1):
+            jets = wider.jets_in(sp.Tuple(*rates, second)).values()
+            free = next((j.variable for j in jets if j.variable == free_function(system)), None)
+            sides = (Jet(variable, t=1) for variable in system.variables)
+            own = replace(wider if free else system, equations=tuple(map(Equation, sides, rates)))
+            flows.append(Flow(own, Pair(first, second, curve), free))
+            if len(rates) != len(system.variables) or failure(connection_of(own, flows[-1].pair)):
+                raise InputError(f"the pair of flow {number} is not flat.")
+        return cls(system, first, curve, tuple(flows), order, basis)
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = [
+            Heading(f"Flows up to order {self.order}"),
+            Formula("A_x", self.first),
+        ]
+        blocks += [*system_blocks(self.system), *(Formula(relation, 0) for relation in self.curve)]
+        blocks += [block for flow in self.flows for block in flow.blocks()]
+        rest = (
+            "Every other flow in the basis tried is made of these."
+            if self.flows
+            else "There is no flow in the basis tried."
+        )
+        return [*blocks, f"{rest} The basis: {self.basis}."]
+
+    def to_data(self) -> dict[str, Any]:
+        pair = pair_to_dict(Pair(self.first, self.first, self.curve), self.system)
+        del pair["A_t"]
+        flows = [
+            {
+                "order": flow.order,
+                "free_function": flow.free and flow.free.name,
+                "equations": [
+                    f"{lhs.symbol} = {to_text(rhs, flow.system)}"
+                    for lhs, rhs in flow.system.equations
+                ],
+                "A_t": matrix_to_rows(flow.pair.second, flow.system),
+            }
+            for flow in self.flows
+        ]
+        system = system_to_dict(self.system)
+        return {
+            "system": system,
+            "pair": pair,
+            "order": self.order,
+            "basis": self.basis,
+            "flows": flows,
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
+        system = system_from_dict(data["system"], need_equations=False)
+        first, _, curve = pair_parts_from_dict(data["pair"], system)
+        if first is None:
+            raise KeyError("A_x")
+        scope, bound = with_free_function(system), sp.Tuple(*curve).free_symbols
+        found = [
+            Rates(
+                tuple(parse_equation(text, scope, bound)[1] for text in flow["equations"]),
+                matrix_from_rows(flow["A_t"], scope, bound),
+            )
+            for flow in data["flows"]
+        ]
+        return cls.proved(system, first, curve, found, int(data["order"]), str(data["basis"]))

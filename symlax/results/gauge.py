@@ -1,0 +1,47 @@
+"""A pair after a gauge transformation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import sympy as sp
+
+from symlax.printing import Block, Formula, Heading
+from symlax.results.lax import LaxResult, proved_again
+from symlax.systems import lam, matrix_from_rows, matrix_to_rows, parse_expression, to_text
+
+
+@dataclass(frozen=True, repr=False)
+class GaugeResult(LaxResult):
+    """The new pair and its verdict. It came from putting `new_lam` for λ and applying `gauge`."""
+
+    kind: ClassVar[str] = "gauge"
+
+    gauge: sp.ImmutableMatrix
+    new_lam: sp.Expr
+
+    @property
+    def succeeded(self) -> bool:
+        return self.verdict != "wrong"
+
+    def blocks(self) -> list[Block]:
+        blocks = [*super().blocks(), Heading("Transformation applied"), Formula("g", self.gauge)]
+        if self.new_lam != lam:
+            blocks += ["Before that, λ was replaced by:", Formula("", self.new_lam)]
+        return blocks
+
+    def to_data(self) -> dict[str, Any]:
+        table = {
+            "g": matrix_to_rows(self.gauge, self.system),
+            "lam": to_text(self.new_lam, self.system),
+        }
+        return super().to_data() | {"gauge": table}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
+        system, pair, proof = proved_again(data)
+        bound, table = sp.Tuple(*(pair.curve if pair else ())).free_symbols, data["gauge"]
+        gauge = matrix_from_rows(table["g"], system, bound)
+        return cls(system, pair, proof, gauge, parse_expression(table["lam"], system, bound))
