@@ -9,7 +9,8 @@ from math import comb
 
 from symlax.ansatz.model import Model
 from symlax.ansatz.polynomials import Monomial, degree, divisors, letter, powers
-from symlax.ansatz.table import Setting, Table
+from symlax.ansatz.table import Setting
+from symlax.errors import LimitError
 from symlax.systems import Jet
 
 MAX_FUNCTIONS = 130
@@ -37,31 +38,47 @@ class Level:
         return ", ".join([f"degree {self.degree}", *(text for text, on in extras.items() if on)])
 
 
-def derive_bases(setting: Setting, level: Level) -> tuple[list[Monomial], list[Monomial]] | None:
-    """The monomials of both matrices, or None if there are too many."""
-    model = setting.model
-    letters = state_letters(model, level.order)
-    if level.inverses:
-        letters |= {-m for m in letters if _invertible(model, m)}
-    if comb(len(letters) + level.degree, level.degree) > 2 * MAX_FUNCTIONS:
-        return None
-    space = _independent(setting, _products(letters, level.degree))
+def first_basis(setting: Setting, level: Level) -> list[Monomial]:
+    """The monomials of L or A_x."""
+    letters = _letters(setting.model, level)
+    _check_count(comb(len(letters) + level.degree, level.degree) / 2)
+    return _independent(setting, _products(letters, level.degree))
+
+
+def partner_basis(setting: Setting, level: Level, space: Iterable[Monomial]) -> list[Monomial]:
+    """The monomials of M or A_t that the first matrix's monomials call for."""
+    model, space = setting.model, set(space)
+    letters = _letters(model, level)
     if model.system.is_field:
         time = _fluxes(model, space)
         if level.wide:
             time |= {m + n for m in _fluxes(model, _products(letters, 1)) for n in space}
     else:
-        time = _rates(model, letters)
+        time = _rates(model, letters | _letters_of(space))
         if level.wide:
-            time |= _products(letters, max(1, *map(degree, time)))
-    if len(space) > MAX_FUNCTIONS or len(space) * len(time) > MAX_PRODUCTS:
-        return None
-    return space, _independent(setting, time)
+            most = max(1, *map(degree, time))
+            _check_count(comb(len(letters) + most, most) / 4)
+            time |= _products(letters, most)
+    check_size(len(space), len(time))
+    return _independent(setting, time)
 
 
-def monomial_table(setting: Setting, space: list[Monomial], time: list[Monomial]) -> Table:
-    monomial = setting.model.monomial
-    return Table(setting, [monomial(m) for m in space], [monomial(m) for m in time])
+def check_size(space: int, time: int) -> None:
+    _check_count(space)
+    if space * time > MAX_PRODUCTS:
+        raise LimitError(
+            f"The ansatz has {space} × {time} products of basis functions. The limit is {MAX_PRODUCTS:,}."
+        )
+
+
+def _check_count(functions: float) -> None:
+    if functions > MAX_FUNCTIONS:
+        raise LimitError(f"The ansatz has more basis functions than the limit of {MAX_FUNCTIONS}.")
+
+
+def _letters(model: Model, level: Level) -> set[Monomial]:
+    letters = state_letters(model, level.order)
+    return letters | {-m for m in letters if level.inverses and _invertible(model, m)}
 
 
 def _letters_of(monomials: Iterable[Monomial]) -> set[Monomial]:
@@ -140,11 +157,18 @@ def _fluxes(model: Model, space: Iterable[Monomial]) -> set[Monomial]:
     for m in terms | set(space):
         for rest, jets, order in _shapes(model, m):
             shapes[rest, jets] = max(order, shapes.get((rest, jets), 0))
-    highest = max((j.x for m in terms for a, _ in powers(m) if (j := model.atoms[a].jet)), default=0)
+    highest = max(
+        (j.x for m in terms for a, _ in powers(m) if (j := model.atoms[a].jet)), default=0
+    )
+    _check_count(sum(comb(most + len(jets), most) for (_, jets), most in shapes.items()) / 500)
     found = set()
     for (rest, jets), most in shapes.items():
         for orders in _orders(len(jets), most, highest):
-            atoms = (model.jet_atom(j._replace(x=x)) for j, x in zip(jets, orders, strict=True) if _parametric(model, j._replace(x=x)))
+            atoms = (
+                model.jet_atom(j._replace(x=x))
+                for j, x in zip(jets, orders, strict=True)
+                if _parametric(model, j._replace(x=x))
+            )
             found.add(rest + sum(map(letter, atoms)))
     return found | set(space)
 
@@ -178,6 +202,8 @@ def _shapes(model: Model, monomial: Monomial) -> Iterator[tuple[Monomial, tuple[
                 options += [[letter(sine), letter(sine + 1)]] * exponent
             else:
                 options.append([exponent * letter(index)])
-        bare = tuple(sorted((jet._replace(x=0) for jet in jets), key=lambda j: (j.variable.name, j.t)))
+        bare = tuple(
+            sorted((jet._replace(x=0) for jet in jets), key=lambda j: (j.variable.name, j.t))
+        )
         for rest in {sum(choice) for choice in product(*options)}:
             yield rest, bare, sum(jet.x for jet in jets)

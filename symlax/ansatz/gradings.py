@@ -18,39 +18,35 @@ _TIME_POWERS = np.arange(-6, 7)
 
 
 class Gradings:
-    """Draws masks [function, i, j] for one table and size, and never the same one twice."""
+    """Draws masks [function, i, j] for one table."""
 
-    def __init__(self, table: Table, size: int, needs: np.ndarray, draw: np.random.Generator) -> None:
+    def __init__(self, table: Table, needs: np.ndarray) -> None:
         """`needs[k, a]` marks the functions of which A_x must hold at least one, for each k."""
-        self._table, self._size, self._draw = table, size, draw
         dimensions = table.setting.dimensions
-        self._projection, self._moduli = characters(dimensions.conditions)
+        projection, self._moduli = characters(dimensions.conditions)
         vectors = np.array([dimensions.of(next(iter(f))) for f in table.functions])
         vectors[: table.split] -= dimensions.d_x
         vectors[table.split :] -= dimensions.d_t
-        self._characters = vectors @ self._projection
+        self._characters = vectors @ projection
+        self._split, self._alive = table.split, table.terms.alive
+        self._is_field = table.setting.system.is_field
         self._needs = needs.astype(np.float32)
-        self._labels = draw.integers(1, 2**62, len(vectors))
-        self._seen: set[int] = set()
-        full = np.broadcast_to(table.alive[:, None, None], (1, len(vectors), size, size))
-        self._seen.add(int(self._fingerprints(full)[0]))
+        self._labels = np.random.default_rng(0).integers(1, 2**62, len(vectors))
 
-    def more(self, count: int) -> list[np.ndarray]:
-        """New masks out of `count` draws, the most often drawn first."""
-        batches = [self._batch(count // 4, coarse) for coarse in (0, 0, 1, 2)]
-        masks = np.concatenate(batches)
+    def masks(self, size: int, count: int, draw: np.random.Generator) -> dict[int, np.ndarray]:
+        """The distinct masks of `count` draws by fingerprint, the most often drawn first."""
+        masks = np.concatenate([self._batch(size, count // 4, k, draw) for k in (0, 0, 1, 2)])
+        masks = masks[masks.sum(axis=(1, 2, 3)) < self._alive.sum() * size**2]
         keys, first, frequency = np.unique(self._fingerprints(masks), True, return_counts=True)
         order = np.lexsort((masks[first].sum(axis=(1, 2, 3)), -frequency))
-        fresh = [k for k in order if int(keys[k]) not in self._seen]
-        self._seen.update(map(int, keys))
-        return [masks[first[k]] for k in fresh]
+        return {int(keys[k]): masks[first[k]] for k in order}
 
-    def _subgroup(self, coarse: int) -> tuple[np.ndarray, np.ndarray]:
+    def _subgroup(self, coarse: int, draw: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """All symmetries; the continuous ones with some discrete ones; or a few of either.
 
         Some symmetries act by transposition, or by gauges that do not commute.
         """
-        values, moduli, draw = self._characters, self._moduli, self._draw
+        values, moduli = self._characters, self._moduli
         if coarse == 0 or not len(moduli):
             return values, moduli
         free, signs = moduli == 0, moduli % 2 == 0
@@ -59,19 +55,19 @@ class Gradings:
         mixed = values[:, signs] @ draw.integers(0, 2, (signs.sum(), count))
         return np.hstack([values[:, kept], mixed]), np.repeat([0, 2], [kept.sum(), count])
 
-    def _batch(self, count: int, coarse: int) -> np.ndarray:
-        table, size, draw = self._table, self._size, self._draw
-        values, moduli = self._subgroup(coarse)
+    def _batch(self, size: int, count: int, coarse: int, draw: np.random.Generator) -> np.ndarray:
+        split, alive = self._split, self._alive
+        values, moduli = self._subgroup(coarse, draw)
         weights = draw.integers(1, 2**40, len(moduli))
         wrap = np.where(moduli == 0, 2**20, moduli)
 
         def code(vectors: np.ndarray) -> np.ndarray:
             return (vectors % wrap) @ weights
 
-        space = values[: table.split]
-        options = np.unique(space[table.alive[: table.split]] % wrap, axis=0)
+        space = values[:split]
+        options = np.unique(space[alive[:split]] % wrap, axis=0)
         own = np.zeros((count, len(moduli)), dtype=int)
-        if not table.setting.system.is_field:  # L may be multiplied by anything
+        if not self._is_field:  # L may be multiplied by anything
             own = options[draw.integers(len(options), size=count)]
             for _ in range(2):
                 sign = draw.choice([0, 0, 0, 0, 0, 0, 1, -1], (count, 1))
@@ -85,9 +81,13 @@ class Gradings:
             heights[:, i] = heights[every, parent] - sign * edges[:, i]
         gaps = heights[:, :, None] - heights[:, None, :]
         closing = np.where(chain, [[size - 1], [0]], draw.integers(size, size=(2, count)))
-        spectral = (edges[:, 0] - gaps[every, closing[0], closing[1]]) * (draw.random((count, 1)) < 0.85)
+        spectral = (edges[:, 0] - gaps[every, closing[0], closing[1]]) * (
+            draw.random((count, 1)) < 0.85
+        )
 
-        def fitting(functions: np.ndarray, targets: np.ndarray, lam: np.ndarray, powers: np.ndarray) -> np.ndarray:
+        def fitting(
+            functions: np.ndarray, targets: np.ndarray, lam: np.ndarray, powers: np.ndarray
+        ) -> np.ndarray:
             classes, member = np.unique(code(functions), return_inverse=True)
             codes = code(targets[..., None, :] + powers[:, None] * lam[:, None, None, None])
             place = np.minimum(np.searchsorted(classes, codes), len(classes) - 1)
@@ -97,10 +97,10 @@ class Gradings:
             return found[:, member]
 
         first = fitting(space, gaps + own[:, None, None], spectral, _SPACE_POWERS)
-        first &= table.alive[: table.split, None, None]
+        first &= alive[:split, None, None]
         good = usable(first, self._needs)
-        second = fitting(values[table.split :], gaps[good], spectral[good], _TIME_POWERS)
-        return np.concatenate([first[good], second & table.alive[table.split :, None, None]], axis=1)
+        second = fitting(values[split:], gaps[good], spectral[good], _TIME_POWERS)
+        return np.concatenate([first[good], second & alive[split:, None, None]], axis=1)
 
     def _fingerprints(self, masks: np.ndarray) -> np.ndarray:
         """Hashes that ignore the order of the indices, and transposition."""

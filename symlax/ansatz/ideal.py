@@ -37,7 +37,11 @@ class Ideal:
         # Coefficients that are not rational join as the most junior variables.
         self._numbers: list[Element] = []
         for coefficient in (c for relation in relations for c in relation.values()):
-            self._numbers += [] if coefficient.rational() is not None or coefficient in self._numbers else [coefficient]
+            self._numbers += (
+                []
+                if coefficient.rational() is not None or coefficient in self._numbers
+                else [coefficient]
+            )
         names = [f"a{k}" for k in range(len(self._letters) + len(self._numbers))]
         self._context = fmpq_mpoly_ctx.get(names, "degrevlex")
         integers = fmpz_mpoly_ctx.get(names, "degrevlex")

@@ -7,6 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+#: Function, row and column.
+Place = tuple[int, int, int]
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -52,7 +55,15 @@ class Layout:
         alive = np.append(alive, True)
         kept, number = alive[self.unknown], np.cumsum(alive) - 1
         places = (self.f[kept], self.i[kept], self.j[kept])
-        return Layout(self.shape, number[-1], *places, number[self.unknown[kept]], self.weight[kept])
+        return Layout(
+            self.shape, number[-1], *places, number[self.unknown[kept]], self.weight[kept]
+        )
+
+    @property
+    def mask(self) -> np.ndarray:
+        mask = np.zeros(self.shape, dtype=bool)
+        mask[self.f, self.i, self.j] = True
+        return mask
 
     @cached_property
     def home(self) -> np.ndarray:
@@ -65,7 +76,9 @@ class Layout:
         """[start, unknown] to [start, function, i, j]."""
         padded = np.concatenate([points, np.ones((len(points), 1))], axis=1)
         result = np.zeros((len(points), *self.shape), dtype=complex)
-        np.add.at(result, (slice(None), self.f, self.i, self.j), padded[:, self.unknown] * self.weight)
+        np.add.at(
+            result, (slice(None), self.f, self.i, self.j), padded[:, self.unknown] * self.weight
+        )
         return result
 
     def points(self, matrices: np.ndarray) -> np.ndarray:

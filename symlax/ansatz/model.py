@@ -86,7 +86,10 @@ class Model:
     def expression(self, polynomial: Poly) -> sp.Expr:
         return sp.Add(
             *(
-                sp.Mul(self.constants.to_sympy(c), *(self.atoms[a].expression ** e for a, e in powers(m)))
+                sp.Mul(
+                    self.constants.to_sympy(c),
+                    *(self.atoms[a].expression ** e for a, e in powers(m)),
+                )
                 for m, c in polynomial.items()
             )
         )
@@ -190,7 +193,9 @@ class Model:
         order = sp.ilcm(self._root_orders.get(base, 1), exponent.q)
         if exponent.q > 1 or (order > 1 and exponent < 0):
             root = Atom("root", base ** sp.Rational(1, order), argument=polynomial, order=order)
-            own = self._related_atom(root, lambda m: plus({order * m: -self.constants.one}, polynomial))
+            own = self._related_atom(
+                root, lambda m: plus({order * m: -self.constants.one}, polynomial)
+            )
             return self.monomial(int(exponent * order) * own)
         if len(polynomial) == 1:
             [(monomial, coefficient)] = polynomial.items()
@@ -232,7 +237,11 @@ class Model:
         for form in filter(None, forms):
             argument = sp.Add(*(c * term for term, c in form.items()))
             weights = self._in_terms_of(argument, basis)
-            basis = [*basis, argument] if weights is None else [b / w.q for b, w in zip(basis, weights, strict=True)]
+            basis = (
+                [*basis, argument]
+                if weights is None
+                else [b / w.q for b, w in zip(basis, weights, strict=True)]
+            )
         return basis
 
     def _transcendental(self, call: sp.Expr) -> Poly:
@@ -245,7 +254,9 @@ class Model:
         steps = [(a, int(w)) for a, w in zip(basis, weights, strict=True) if w]
         phase = sp.expand(call.args[0] - sum(a * w for a, w in steps))
         if call.func is sp.exp:
-            atoms = [self._atom(Atom("exp", sp.exp(a), argument=self._convert(a))) for a, _ in steps]
+            atoms = [
+                self._atom(Atom("exp", sp.exp(a), argument=self._convert(a))) for a, _ in steps
+            ]
             monomial = sum(letter(atom) * w for atom, (_, w) in zip(atoms, steps, strict=True))
             return {monomial: self.constants(sp.exp(phase))}
         cosine, sine = self._convert(sp.cos(phase)), self._convert(sp.sin(phase))

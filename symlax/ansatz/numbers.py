@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from math import prod
+from collections.abc import Mapping, Sequence
+from math import prod, sin
+from typing import Any
 
 import sympy as sp
 
 from symlax.algebra import Element, Ring
+from symlax.algebra.element import Polynomial
+from symlax.systems import System
+
+
+def stand_ins(system: System) -> dict[sp.Symbol, complex]:
+    """Generic values for the free symbols: of order 1, well apart, and far from any fraction."""
+    return {
+        s: 0.83 * 1.57 ** (k % 4) * (1 + 0.1 * sin(k + 1)) for k, s in enumerate(system.symbols)
+    }
 
 
 class Numbers:
@@ -28,11 +38,13 @@ class Numbers:
         number = element.rational()
         if number is not None:
             return complex(int(number.p) / int(number.q))
-        numerator, denominator = (
-            sum(
-                int(c.p) / int(c.q) * prod(self.generator(k) ** e for k, e in powers.items())
-                for powers, c in self.ring.terms(part)
-            )
-            for part in element.parts()
-        )
+        numerator, denominator = (sum(self.terms(part)) for part in element.parts())
         return numerator / denominator
+
+    def terms(self, polynomial: Polynomial, values: Sequence[Any] | None = None) -> list[Any]:
+        """The value of each term, where the generators may be given other `values`."""
+        value = self.generator if values is None else values.__getitem__
+        return [
+            int(c.p) / int(c.q) * prod(value(k) ** e for k, e in powers.items())
+            for powers, c in self.ring.terms(polynomial)
+        ]

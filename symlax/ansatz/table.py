@@ -9,7 +9,9 @@ where A holds D_t φ, B holds D_x ψ and T the products. In mechanics L = A_x, M
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import sympy as sp
@@ -30,10 +32,12 @@ class Setting:
         self,
         system: System,
         symbols: Mapping[sp.Symbol, complex],
-        functions: Iterable[sp.Expr] = (),
+        functions: Sequence[sp.Expr] = (),
     ) -> None:
         self.system = system
         self.model = Model(system, functions)
+        for function in functions:
+            self.model(function)
         self.numbers = Numbers(self.model.constants, symbols)
         self.dimensions = Dimensions(self.model, self.numbers)
         self._ideals: dict[object, Ideal] = {}
@@ -60,12 +64,39 @@ class Setting:
         return max(abs(self.numbers(c)) * self.unit(m) for m, c in function.items())
 
 
-class Table:
-    """Terms (row, f, g, coefficient). Functions are numbered through φ, then ψ.
+@dataclass(frozen=True)
+class Terms:
+    """Terms (row, f, g, value) in natural units. Functions are numbered through φ, then ψ.
 
-    A commutator has f in φ and g in ψ; a linear term has g = `len(functions)`. `exact` holds the
-    true coefficients. `values` holds them in natural units, in which the matrix of function f is
-    the true one divided by `units[f]`.
+    There are `count` functions, and the first `split` are φ. A commutator has f in φ and g in ψ;
+    a linear term has g = `count`. Plain arrays, so that they travel to any worker.
+    """
+
+    row: np.ndarray
+    f: np.ndarray
+    g: np.ndarray
+    values: np.ndarray
+    split: int
+    count: int
+
+    @cached_property
+    def alive(self) -> np.ndarray:
+        return survivors(self.row, self.f, self.g, self.count)
+
+    @cached_property
+    def speeds(self) -> np.ndarray:
+        """The matrix A: D_t φ, by monomials."""
+        chosen = (self.f < self.split) & (self.g == self.count)
+        rows = np.unique(self.row[chosen], return_inverse=True)[1]
+        speeds = np.zeros((rows.max(initial=0) + 1, self.split), dtype=complex)
+        speeds[rows, self.f[chosen]] = self.values[chosen]
+        return speeds
+
+
+class Table:
+    """`exact` holds the true coefficient of each of the `terms`.
+
+    In natural units, the matrix of function f is the true one divided by `units[f]`.
     """
 
     def __init__(self, setting: Setting, space: Sequence[Poly], time: Sequence[Poly]) -> None:
@@ -78,20 +109,21 @@ class Table:
         ideal = setting.ideal({m for _, _, polynomial in entries for m in polynomial})
         rows: dict[Monomial, int] = {}
         self.exact: list[Element] = []
-        terms = []
-        for f, g, polynomial in entries:
+        places = []
+        for a, b, polynomial in entries:
             for monomial, coefficient in ideal(polynomial).items():
-                terms.append((rows.setdefault(monomial, len(rows)), f, g))
+                places.append((rows.setdefault(monomial, len(rows)), a, b))
                 self.exact.append(coefficient)
-        self.row, self.f, self.g = np.array(terms, dtype=int).reshape(-1, 3).T
+        self.monomials = list(rows)
+        row, f, g = np.array(places, dtype=int).reshape(-1, 3).T
         unit_x, unit_t = dimensions.unit(dimensions.d_x), dimensions.unit(dimensions.d_t)
         self.sizes = np.array([setting.size(function) for function in self.functions])
         self.units = np.repeat([unit_x, unit_t], [len(space), len(time)]) / self.sizes
         units = np.append(self.units, 1.0)
-        row_units = np.array([setting.unit(monomial) for monomial in rows]) / (unit_x * unit_t)
-        self.term_units = row_units[self.row] * units[self.f] * units[self.g]
-        self.values = np.array([setting.numbers(c) for c in self.exact]) * self.term_units
-        self.alive = survivors(self.row, self.f, self.g, absent)
+        self.row_units = np.array([setting.unit(m) for m in rows]) / (unit_x * unit_t)
+        values = np.array([setting.numbers(c) for c in self.exact], dtype=complex)
+        values *= self.row_units[row] * units[f] * units[g]
+        self.terms = Terms(row, f, g, values, self.split, absent)
 
 
 def survivors(row: np.ndarray, p: np.ndarray, q: np.ndarray, count: int) -> np.ndarray:

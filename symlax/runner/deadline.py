@@ -57,6 +57,11 @@ class Deadline:
             self._alarm.cancel()
         return (self._outer is not None and self._outer.expired) or self.remaining == 0
 
+    @classmethod
+    def has_passed(cls) -> bool:
+        """Whether the innermost open deadline has expired, for code that was handed none."""
+        return cls._current is not None and cls._current.expired
+
     def _on_interrupt(self, *_: Any) -> None:
         if self._interrupted:
             raise KeyboardInterrupt

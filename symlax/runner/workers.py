@@ -71,19 +71,30 @@ class Workers:
     def __exit__(self, *_: Any) -> None:
         self._cleanup.close()
 
+    @property
+    def is_remote(self) -> bool:
+        return self._scheduler is not None
+
+    def inline(
+        self, function: Callable[[Task], Outcome], tasks: Iterable[Task]
+    ) -> Iterator[Outcome]:
+        """Like `map`, in the caller's thread: for tasks too short to be worth handing out."""
+        self._limit_blas()
+        for task in tasks:
+            if self.deadline.expired:
+                return
+            yield function(task)
+
     def map(self, function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
         """`function(task)` for each task, in the tasks' order, until the deadline expires.
 
         Tasks are drawn a few ahead of need, in the caller's thread, so they may be endless. Leaving
         the loop early drops those that have not begun. For a cluster, all of it must pickle.
         """
-        self._limit_blas()
         if self._submit is None:
-            for task in tasks:
-                if self.deadline.expired:
-                    return
-                yield function(task)
+            yield from self.inline(function, tasks)
             return
+        self._limit_blas()
         futures = (self._submit(partial(function, task)) for task in tasks)
         queue: deque[Future] = deque()
         try:

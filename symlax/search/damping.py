@@ -29,6 +29,8 @@ def after_step(cost: Any, damping: Any, patience: Any, found: Any) -> tuple[Any,
     return better, cost, damping, patience, (cost < CONVERGED) | (patience <= 0)
 
 
-def initial_states(starts: int, damping: float) -> np.ndarray:
+def initial_states(starts: int, damping: float | np.ndarray) -> np.ndarray:
     """(cost, damping, steps, patience) for each start."""
-    return np.tile([1e300, damping, 0.0, _PATIENCE], (starts, 1))
+    states = np.tile([1e300, 0.0, 0.0, _PATIENCE], (starts, 1))
+    states[:, 1] = damping
+    return states

@@ -168,7 +168,9 @@ def _normal_equations(
             value, base = load(scratch, columns[a]), offsets[columns[a]]
             for b in range(first, a + 1):
                 place = base + columns[b]
-                store(matrix, place, add_conj(load(matrix, place), value, load(scratch, columns[b])))
+                store(
+                    matrix, place, add_conj(load(matrix, place), value, load(scratch, columns[b]))
+                )
         for a in range(first, last):
             store(scratch, columns[a], zero)
 

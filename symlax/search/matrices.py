@@ -7,6 +7,7 @@ import numpy as np
 from symlax.search.samples import gaussian
 
 RANK_TOLERANCE = 1e-7
+CLEAR = 2e-3
 
 
 def row_space(rows: np.ndarray, tolerance: float = RANK_TOLERANCE) -> np.ndarray:
@@ -26,7 +27,11 @@ def null_space(rows: np.ndarray, tolerance: float = RANK_TOLERANCE) -> np.ndarra
 
 
 def irreducible(matrices: np.ndarray) -> np.ndarray:
-    """Whether each set `matrices[s]` is well away from having a common invariant subspace.
+    return clearance(matrices) > CLEAR
+
+
+def clearance(matrices: np.ndarray) -> np.ndarray:
+    """How far each set `matrices[s]` is from vanishing, or from a common invariant subspace.
 
     In the eigenbasis of a random element of their algebra, an invariant subspace is a set of
     indices that another random element never leaves.
@@ -37,13 +42,24 @@ def irreducible(matrices: np.ndarray) -> np.ndarray:
     scale = np.linalg.norm(matrices.reshape(count, -1), axis=1)[:, None, None] / size**0.5 + 1e-30
     values, vectors = np.linalg.eig((p + p @ q / scale) / scale)
     gaps = np.abs(values[:, :, None] - values[:, None, :]) + np.eye(size)
-    distinct = gaps.min(axis=(1, 2)) > 2e-3
-    vectors[~distinct] = np.eye(size)
+    gaps = gaps.min(axis=(1, 2))
+    vectors[gaps < 1e-4] = np.eye(size)
     links = np.minimum(np.abs(np.linalg.solve(vectors, r @ vectors) / scale) * 4, 1)
     for k in range(size):
         links = np.maximum(links, links[:, :, k, None] * links[:, None, k, :])
     round_trips = links * links.transpose(0, 2, 1) + np.eye(size)
-    return distinct & (round_trips.min(axis=(1, 2)) > 3e-4)
+    weakest = np.minimum(gaps, 6 * round_trips.min(axis=(1, 2)))
+    return weakest * np.minimum(scale[:, 0, 0], 1)
+
+
+def unsolvability(matrices: np.ndarray) -> np.ndarray:
+    """How far each set is from generating a solvable algebra, by Cartan's criterion."""
+    weights = gaussian(np.random.default_rng(0), 4, matrices.shape[1])
+    scale = np.linalg.norm(matrices.reshape(len(matrices), -1), axis=1) + 1e-30
+    p, q, r, s = np.einsum("kf,sfij->ksij", weights, matrices) / scale[:, None, None]
+    inner = p @ q - q @ p
+    traces = np.einsum("sij,sji->s", inner, r + r @ s - s @ r + inner)
+    return np.abs(traces) * np.minimum(scale, 1)
 
 
 def well_conditioned(matrices: np.ndarray) -> np.ndarray:

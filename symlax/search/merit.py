@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from symlax.ansatz.bases import state_letters
 from symlax.ansatz.polynomials import Poly, degree, letter, powers
 from symlax.ansatz.table import Table
 from symlax.search.matrices import null_space, row_space
@@ -47,13 +48,13 @@ class FieldJudge:
     """A pair must feel every field, and move in some direction that is not a gauge."""
 
     def __init__(self, table: Table) -> None:
-        self._split = table.split
+        self._split = split = table.split
         setting, space = table.setting, table.functions[: table.split]
         model, system = setting.model, setting.system
         gauges = _gauge_functions(table)
         slopes = [model.derive(g, "x") for g in gauges]
         count = 2 if len(gauges) == 1 else 4
-        samples = Samples(setting, [*space, *slopes], len(space) + count)
+        samples = Samples(setting, [*table.functions, *slopes], len(space) + count)
         values, gradients = samples.evaluate(space)
         sizes = table.sizes[: table.split]
         self._values, gradients = values / sizes, gradients / sizes[:, None]
@@ -64,22 +65,29 @@ class FieldJudge:
         self._gauge_slopes = samples.evaluate(slopes)[0] / (sizes * unit)
 
         jets = [model.atoms[k].jet for k in samples.coordinates]
-        views = _views(samples, table)[1]
+        views = _views(samples, table, len(table.functions))[1]
         orders = 1 + max(jet.x for jet in jets if jet)
-        self._feeling = np.zeros((len(views), orders, table.split, len(system.equations)), complex)
+        # What multiplies each equation, and its x-derivatives, in the curvature.
+        self._feeling = np.zeros(
+            (len(views), orders, len(table.functions), len(system.equations)), complex
+        )
         for column, (variable, x, t) in enumerate(equation.lhs for equation in system.equations):
             for k, jet in enumerate(jets):
                 if jet and jet.variable == variable and jet.t == t - 1 and jet.x >= x:
-                    self._feeling[:, jet.x - x, :, column] = views[..., k]
-        felt = np.abs(self._feeling).max(axis=(0, 1)).T > 1e-9
+                    self._feeling[:, jet.x - x, :split, column] = views[:, :split, k]
+                if jet == (variable, x - 1, t):
+                    self._feeling[:, 0, split:, column] = -views[:, split:, k]
+        felt = np.abs(self._feeling[:, :, :split]).max(axis=(0, 1)).T > 1e-9
         self._needed = len(system.equations) - len(system.constraints)
         self.needs = felt if not system.constraints else felt.any(axis=0, keepdims=True)
 
     def merit(self, family: np.ndarray, tangents: np.ndarray) -> Merit:
         """`family[s]` are solutions on one component; `tangents` touch it at `family[0]`."""
-        first = family[:, : self._split]
-        rows = np.einsum("voae,saij->svoije", self._feeling, first) / np.linalg.norm(first[0])
-        seen = row_space(rows.reshape(-1, rows.shape[-1]), 1e-5)
+        size = family.shape[-1]
+        family = family - np.einsum("sfii,jk->sfjk", family, np.eye(size) / size)
+        rows = np.einsum("voae,saij->svoije", self._feeling, family)
+        rows /= np.linalg.norm(family[0, : self._split]) + 1e-30
+        seen = row_space(rows.reshape(-1, rows.shape[-1]), 3e-4)
         essential = len(seen) > 0 and self.is_essential(family[0], tangents).any()
         return Merit(seen, seen if essential else seen[:0], int(essential))
 
@@ -100,6 +108,9 @@ class FieldJudge:
 
     def suffices(self, merit: Merit) -> bool:
         return len(merit.gained) >= self._needed
+
+    def sees_all(self, merit: Merit) -> bool:
+        return len(merit.seen) >= self._needed
 
     def is_useful(self, merit: Merit) -> bool:
         return len(merit.seen) > 0
@@ -129,37 +140,44 @@ class MechanicsJudge:
         state = [model.monomial(m) for m in sorted(letters)]
         gradients = samples.evaluate(state)[1][0, :, :count]
         self._dimension = len(row_space(_normalised(gradients) @ tangent))
-        self._values, gradients = _views(samples, table)
+        self._values, gradients = _views(samples, table, table.split)
         self._gradients = gradients[..., :count] @ tangent
         held = [{(a, e > 0) for m in f for a, e in powers(m)} for f in space]
         needs = [[(powers(m)[0][0], m > 0) in atoms for atoms in held] for m in sorted(letters)]
         self.needs = np.array(needs)
 
-        #: Columns of weights of φ that give integrals; and those of them that are linear.
-        self.conserved = null_space(_speeds(table))
+        #: Columns of weights of φ that give linear integrals.
         linear = np.array([max(map(degree, f), default=0) == 1 for f in space])
-        self.traces = null_space(np.vstack([_speeds(table), np.eye(table.split)[~linear]]))
+        self.traces = null_space(np.vstack([table.terms.speeds, np.eye(table.split)[~linear]]))
         self._trace_flows = self.traces.T @ self._gradients[0] @ self._flows
 
     def merit(self, family: np.ndarray, tangents: np.ndarray) -> Merit:
         first = family[:, : self._split]
+        # The equation is linear in L, so an L that has shrunk is flat only in appearance.
+        sizes = np.linalg.norm(first.reshape(len(first), -1), axis=1)
+        first = first[sizes >= 0.03 * sizes[0]]
         lax = np.einsum("va,saij->svij", self._values, first)
         slopes = np.einsum("vak,saij->svkij", self._gradients, first)
         scale = np.linalg.norm(lax, axis=(2, 3), keepdims=True) + 1e-30
         lax, slopes = lax / scale, slopes / scale[:, :, None]
-        seen = row_space(np.moveaxis(slopes, 2, 4).reshape(-1, slopes.shape[2]), 1e-6)
-        if np.linalg.norm(seen @ self._velocity) < 1e-6:
-            return Merit(seen[:0], seen[:0], 0)
+        directions = np.moveaxis(slopes, 2, 4).reshape(-1, slopes.shape[2])
+        if np.linalg.norm(directions @ self._velocity) < 1e-5:
+            return Merit(directions[:0], directions[:0], 0)
         power, rows = np.broadcast_to(np.eye(lax.shape[-1]), lax.shape), []
         for _ in range(lax.shape[-1]):
             rows.append(np.einsum("svij,svkji->svk", power, slopes).reshape(-1, slopes.shape[2]))
             power = 1.5 * power @ lax
         gradients = np.vstack(rows)
-        return Merit(seen, row_space(gradients @ self._flows, 1e-6), len(row_space(gradients, 1e-6)))
+        # The spectrum is conserved, so its change along the flow measures the errors.
+        noise = 1e-7 + 300 * np.linalg.norm(gradients @ self._velocity)
+        gained = row_space(gradients @ self._flows, noise)
+        return Merit(row_space(directions, noise), gained, len(row_space(gradients, noise)))
 
     def wants_trace(self, merit: Merit) -> bool:
         """Whether a linear integral on the diagonal adds to the spectrum."""
-        return len(row_space(np.vstack([merit.gained, self._trace_flows]), 1e-4)) > len(merit.gained)
+        return len(row_space(np.vstack([merit.gained, self._trace_flows]), 1e-4)) > len(
+            merit.gained
+        )
 
     def suffices(self, merit: Merit) -> bool:
         """The proof decides whether what L misses of the state is a symmetry."""
@@ -174,27 +192,28 @@ class MechanicsJudge:
         return len(merit.gained) > 0
 
 
+Judge = FieldJudge | MechanicsJudge
+
+
+def judge_of(table: Table) -> Judge:
+    model = table.setting.model
+    if model.system.is_field:
+        return FieldJudge(table)
+    return MechanicsJudge(table, state_letters(model, 0))
+
+
 def _normalised(rows: np.ndarray) -> np.ndarray:
     return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300)
 
 
-def _speeds(table: Table) -> np.ndarray:
-    """The matrix A of the table: D_t φ, by monomials."""
-    chosen = (table.f < table.split) & (table.g == len(table.functions))
-    rows = np.unique(table.row[chosen], return_inverse=True)[1]
-    speeds = np.zeros((rows.max(initial=0) + 1, table.split), dtype=complex)
-    speeds[rows, table.f[chosen]] = table.values[chosen]
-    return speeds
-
-
-def _views(samples: Samples, table: Table) -> tuple[np.ndarray, np.ndarray]:
-    """φ and its gradients at the first state, for several values of λ if φ holds it."""
+def _views(samples: Samples, table: Table, functions: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first `functions` and their gradients at one state, for several λ if they hold it."""
     count = 6 if samples.is_lam.any() else 1
     state = np.repeat(samples.state[:1], count, axis=0)
     state[:, samples.is_lam] *= np.exp(1j * np.arange(count))[:, None]
     samples.move_to(state)
-    values, gradients = samples.evaluate(table.functions[: table.split])
-    sizes = table.sizes[: table.split]
+    values, gradients = samples.evaluate(table.functions[:functions])
+    sizes = table.sizes[:functions]
     return values / sizes, gradients / sizes[:, None]
 
 

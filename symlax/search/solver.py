@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symlax.codegen.cache import load_module, source_of
-from symlax.search.damping import SOLVED, initial_states
+from symlax.runner import Deadline
+from symlax.search.damping import ALWAYS, CONVERGED, SOLVED, initial_states
 from symlax.search.equations import Equations
+
+_PAUSE_EFFORT = 0.03
 
 
 class Outcome(NamedTuple):
@@ -34,6 +37,7 @@ class SparseSolver:
 
     def __init__(self, equations: Equations) -> None:
         self.count = count = equations.count
+        self._effort = equations.effort
         row, rows = equations.row, np.arange(equations.rows + 1)
         pattern = np.unique(
             np.concatenate([row, row, rows[:-1]]) * (count + 1)
@@ -57,13 +61,8 @@ class SparseSolver:
             np.cumsum(lengths) - lengths - first,
             first,
         )
-        #: Roughly the seconds that one step of one start takes. It steers the budget, which must
-        #: not depend on the clock.
-        self.effort = 1e-9 * (
-            100 + 2.0 * len(row) + 0.25 * (np.diff(column_start) ** 2).sum() + 0.1 * (lengths**2).sum()
-        )
 
-    def __call__(self, starts: np.ndarray, held: np.ndarray, damping: float, steps: int) -> Outcome:
+    def __call__(self, starts: np.ndarray, held: np.ndarray, damping: Any, steps: int) -> Outcome:
         kernel = _kernel()
         points = np.array(starts, dtype=complex, order="C")
         states = initial_states(len(points), damping)
@@ -73,5 +72,20 @@ class SparseSolver:
         work = memory[skipped : skipped - 2 * kernel.LANES].reshape(-1, 2, kernel.LANES)
         parts = points.view(float).reshape(len(points), self.count, 2)
         held = np.array(np.broadcast_to(held, points.shape), dtype=np.int8, order="C")
-        kernel.solve(*self._arrays, work, parts, held, states, steps)
-        return Outcome(points, states[:, 0], states[:, 2])
+        if self._effort * steps < _PAUSE_EFFORT:
+            kernel.solve(*self._arrays, work, parts, held, states, steps)
+        else:
+            self._solve_in_slices(work, parts, held, states, steps)
+        # A held unknown is only damped heavily, and a zero must stay exactly zero.
+        return Outcome(np.where(held == ALWAYS, starts, points), states[:, 0], states[:, 2])
+
+    def _solve_in_slices(self, work: Any, parts: Any, held: Any, states: Any, steps: int) -> None:
+        """A large problem comes back to Python now and then, to hear of a time limit or Ctrl-C."""
+        stride = max(1, int(_PAUSE_EFFORT / self._effort))
+        for most in [*range(stride, steps, stride), steps]:
+            running = np.flatnonzero((states[:, 0] >= CONVERGED) & (states[:, 3] > 0))
+            if not len(running) or Deadline.has_passed():
+                return
+            points, progress = parts[running], states[running]
+            _kernel().solve(*self._arrays, work, points, held[running], progress, most)
+            parts[running], states[running] = points, progress

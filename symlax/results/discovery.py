@@ -1,0 +1,104 @@
+"""The outcome of a search: the best pair with its verdict, and what was tried."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self
+
+from symlax.printing import Block, Heading, Table, pair_blocks
+from symlax.proof import prove
+from symlax.results.lax import LaxResult, proved_again
+from symlax.systems import pair_from_dict, pair_to_dict
+from symlax.systems.messages import located
+
+_ROWS_SHOWN = 12
+
+
+class Tried(NamedTuple):
+    """One ansatz. `closest` is the least residual of a start that was neither flat nor trivial."""
+
+    basis: str
+    size: int
+    unknowns: int
+    starts: int
+    flat: int
+    closest: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class Discovery(LaxResult):
+    """`others` are further pairs: inequivalent genuine ones, or the `partial` ones met on the way.
+
+    `seconds` is the time in each stage.
+    """
+
+    kind: ClassVar[str] = "discovery"
+
+    others: tuple[LaxResult, ...] = ()
+    tried: tuple[Tried, ...] = ()
+    seconds: Mapping[str, float] = field(default_factory=dict, compare=False)
+    seed: int = 0
+    advice: str = ""
+    interrupted: bool = False
+
+    @property
+    def starts(self) -> int:
+        return sum(row.starts for row in self.tried)
+
+    @property
+    def pairs(self) -> list[LaxResult]:
+        """Every pair that was kept, the best first."""
+        own = [] if self.pair is None else [LaxResult(self.system, self.pair, self.proof)]
+        return [*own, *self.others]
+
+    def blocks(self) -> list[Block]:
+        blocks = super().blocks()
+        for other in self.others:
+            assert other.pair is not None
+            blocks += [
+                Heading(f"Another pair: {other.verdict}"),
+                *pair_blocks(other.pair, self.system),
+                other.reason,
+            ]
+        if self.advice:
+            header = ["basis", "size", "unknowns", "starts", "flat", "closest"]
+            rows = sorted(self.tried, key=lambda row: -row.starts * row.unknowns)
+            shown = sorted(rows[:_ROWS_SHOWN], key=self.tried.index)
+            blocks += [Heading("What was tried")] + [Table(header, shown)] * bool(rows)
+            if len(rows) > len(shown):
+                blocks.append(f"{len(rows) - len(shown)} more ansätze are listed under 'tried'.")
+            blocks.append(self.advice)
+        return blocks
+
+    def to_data(self) -> dict[str, Any]:
+        return super().to_data() | {
+            "others": [
+                {"verdict": other.verdict, "pair": pair_to_dict(other.pair, self.system)}
+                for other in self.others
+                if other.pair
+            ],
+            "tried": [row._asdict() for row in self.tried],
+            "seconds": self.seconds,
+            "seed": self.seed,
+            "advice": self.advice,
+            "interrupted": self.interrupted,
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
+        system, pair, proof = proved_again(data)
+        with located("others"):
+            pairs = [pair_from_dict(other["pair"], system) for other in data["others"]]
+            others = tuple(LaxResult(system, other, prove(system, other)) for other in pairs)
+        tried = tuple(
+            Tried(
+                str(row["basis"]),
+                *(int(row[key]) for key in ("size", "unknowns", "starts", "flat")),
+                None if row["closest"] is None else float(row["closest"]),
+            )
+            for row in data["tried"]
+        )
+        seconds = {stage: float(value) for stage, value in dict(data["seconds"]).items()}
+        rest = int(data["seed"]), str(data["advice"]), bool(data["interrupted"])
+        return cls(system, pair, proof, others, tried, seconds, *rest)

@@ -1,0 +1,160 @@
+"""The exact family through a sparse numerical solution, as a pair in sympy."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain, count
+
+import numpy as np
+import sympy as sp
+
+from symlax.algebra import Element
+from symlax.ansatz.layout import Layout, Place
+from symlax.ansatz.table import Table
+from symlax.rounding.curves import parametrise, spectral_curve
+from symlax.rounding.elimination import Elimination, Equation
+from symlax.rounding.shadow import ShadowField
+from symlax.rounding.specialise import STEP, specialise
+from symlax.rounding.tidy import CURVE, Entries, Tidier
+from symlax.runner import Deadline
+from symlax.search.equations import expand
+from symlax.search.merit import Judge, Merit
+from symlax.systems import Pair, lam
+
+
+#: Further equations, given the field and the unknown's number for each entry that is not zero.
+Ties = Callable[[ShadowField, dict[Place, int]], list[Equation]]
+
+
+class TooManyParametersError(Exception):
+    """The family is not rational, so the spare parameters must be fixed numerically first."""
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """`merit` is that of the exact family. `cost` ranks pairs by how pleasant they are to read."""
+
+    pair: Pair
+    merit: Merit
+    cost: float
+    is_real: bool
+
+    def price(self, can_be_real: bool) -> float:
+        return self.cost * (3 if can_be_real and not self.is_real else 1)
+
+    def is_plain(self, can_be_real: bool) -> bool:
+        return not self.pair.curve and (self.is_real or not can_be_real)
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """A numerical solution in true units. `extra` unknowns come after the entries, for the `ties`."""
+
+    matrices: np.ndarray
+    merit: Merit
+    known: dict[Place, sp.Expr]
+    ties: Ties
+    extra: np.ndarray
+    is_gauge_free: bool
+
+
+def make_exact(table: Table, judge: Judge, sparse: Sparse, deadline: Deadline) -> Rounded:
+    system, size = table.setting.system, sparse.matrices.shape[-1]
+    layout = Layout.of_mask(sparse.matrices != 0, traceless=False)
+    places = list(zip(layout.f.tolist(), layout.i.tolist(), layout.j.tolist(), strict=True))
+    number = {place: k for k, place in enumerate(places)}
+    field = ShadowField(table.setting.numbers.symbols)
+    equations = sparse.ties(field, number) + flatness_equations(table, layout, field)
+    point = np.concatenate([layout.points(sparse.matrices), sparse.extra])
+    known = {number[place]: field.ring(value) for place, value in sparse.known.items()}
+    state = Elimination(field, point, known, deadline)
+    state.solve(equations)
+    parametrise(state)
+
+    def measure(values: np.ndarray) -> Merit:
+        family = layout.matrices(values[:, : layout.count]) / table.units[:, None, None]
+        family = family * _balance(family[0])
+        return judge.merit(family, (family[1:3] - family[0]) / STEP)
+
+    has_lam = any(atom.kind == "lam" for atom in table.setting.model.atoms)
+    merit, curve = sparse.merit, []
+    if not state.relations:
+        field.numbers.symbols[lam] = 0.83 + 0.41j
+        merit = specialise(state, measure, field.ring(lam) if has_lam else None)
+    elif len(field.parameters) - len(state.relations) > (not has_lam):
+        raise TooManyParametersError
+    else:
+        curve = spectral_curve(state)
+    entries = {place: state.values[k] for place, k in number.items() if state.values[k]}
+    entries |= {(CURVE, k, k): equation for k, equation in enumerate(curve)}
+    free = sparse.is_gauge_free
+    tidier = Tidier(field, table.split, size, gauge=free, scale=free and not system.is_field)
+    entries = tidier(entries)
+    is_real = not any(0 in entry.support() for entry in entries.values())
+    roots = {
+        k for e in entries.values() for k in e.support() if k and field.ring.generators[k].relation
+    }
+    cost = tidier.cost(entries) * (1 + len(roots) / 2 + len(curve))
+    return Rounded(_as_pair(table, field, entries, size, len(curve)), merit, cost, is_real)
+
+
+def flatness_equations(table: Table, layout: Layout, field: ShadowField) -> list[Equation]:
+    """For a layout with one unknown in each place."""
+    constants, ring = table.setting.model.constants, field.ring
+    converted: dict[int, Element] = {}
+    rows: dict[int, Equation] = defaultdict(list)
+    for row, term, a, b, sign in zip(
+        *(part.tolist() for part in expand(table.terms, layout)), strict=True
+    ):
+        if b >= 0 and layout.i[a] == layout.j[a] == layout.i[b] == layout.j[b]:
+            continue
+        if term not in converted:
+            exact = table.exact[term]
+            rational = exact.rational()
+            converted[term] = (
+                ring(constants.to_sympy(exact)) if rational is None else ring.number(rational)
+            )
+        rows[row].append(
+            (converted[term] if sign > 0 else -converted[term], (a,) if b < 0 else (a, b))
+        )
+    return list(rows.values())
+
+
+def _balance(matrices: np.ndarray) -> np.ndarray:
+    """The diagonal gauge that evens out the entries, which simple values may have spread."""
+    from scipy.linalg import matrix_balance
+
+    scales = matrix_balance(np.abs(matrices).sum(axis=0), permute=False, separate=True)[1][0]
+    return scales / scales[:, None]
+
+
+def _names(taken: tuple[sp.Symbol, ...]) -> Iterator[sp.Symbol]:
+    names = chain(["mu", "nu"], (f"mu{k}" for k in count(1)))
+    return (symbol for name in names if (symbol := sp.Symbol(name)) not in taken)
+
+
+def _as_pair(table: Table, field: ShadowField, entries: Entries, size: int, bound: int) -> Pair:
+    """The last `bound` parameters are tied by the curve. A free one before them is λ."""
+    ring, model = field.ring, table.setting.model
+    names = chain([lam] * (len(field.parameters) - bound), _names(model.system.declared))
+    for index, name in zip(field.parameters, names, strict=False):
+        ring.generators[index].expression = name
+    sums: dict[Place, list[sp.Expr]] = defaultdict(list)
+    curve = []
+    for (f, i, j), entry in entries.items():
+        if f == CURVE:
+            curve.append(ring.to_sympy(entry))
+            continue
+        is_second = f >= table.split
+        coefficient = ring.to_sympy(-entry if is_second and not model.system.is_field else entry)
+        function = model.expression(table.functions[f])
+        sums[is_second, i, j] += [term * function for term in sp.Add.make_args(coefficient)]
+    first, second = (
+        sp.ImmutableMatrix(
+            size, size, [sp.Add(*sums[k, i, j]) for i in range(size) for j in range(size)]
+        )
+        for k in (0, 1)
+    )
+    return Pair(first, second, tuple(curve))

@@ -1,0 +1,169 @@
+"""Round a numerical pair whose gauge is free: try the sparsest gauges, and keep the tidiest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import sympy as sp
+
+from symlax.algebra import UnsupportedError
+from symlax.ansatz.layout import Layout, Place
+from symlax.ansatz.table import Table
+from symlax.errors import LimitError
+from symlax.rounding.elimination import Equation
+from symlax.rounding.exact import Rounded, Sparse, TooManyParametersError, make_exact
+from symlax.rounding.gauge import sparse_gauges
+from symlax.rounding.shadow import RoundingError, ShadowField
+from symlax.rounding.sparsify import Pinned, pin, recentre, settle
+from symlax.rounding.specialise import near
+from symlax.runner import Deadline
+from symlax.search.damping import ALWAYS, FREE
+from symlax.search.equations import flatness
+from symlax.search.family import assess
+from symlax.search.merit import Judge, MechanicsJudge, Merit
+from symlax.search.problem import LinearProblem
+from symlax.search.samples import gaussian
+
+FAILURES = (
+    RoundingError,
+    UnsupportedError,
+    LimitError,
+    ZeroDivisionError,
+    OverflowError,
+    np.linalg.LinAlgError,
+)
+_MOST_GAUGES = 4
+
+
+def round_pair(
+    table: Table, judge: Judge, matrices: np.ndarray, merit: Merit, deadline: Deadline
+) -> Rounded | None:
+    """The exact family through `matrices[f, i, j]`, which are traceless and in natural units."""
+    size = matrices.shape[-1]
+    # Two diagonal entries are sparsest as a, -a. More are sparser with a trace.
+    traceless = size == 2
+    if isinstance(judge, MechanicsJudge) and (size > 2 or judge.wants_trace(merit)):
+        traces = judge.traces @ gaussian(np.random.default_rng(0), judge.traces.shape[1])
+        matrices, traceless = matrices.copy(), False
+        matrices[: table.split] += traces[:, None, None] * np.eye(size)
+    rounder = _Rounder(table, judge, traceless, deadline)
+    can_be_real = not table.terms.values.imag.any()
+    best = None
+    for sparse in rounder.sparse_forms(matrices):
+        with suppress(*FAILURES):
+            found = rounder.exact(*sparse)
+            if best is None or rank(found, can_be_real) < rank(best, can_be_real):
+                best = found
+        if best and best.merit.keeps(merit) and best.is_plain(can_be_real):
+            break
+    return best
+
+
+def rank(rounded: Rounded, can_be_real: bool) -> tuple[object, ...]:
+    return tuple(-rank for rank in rounded.merit.ranks), rounded.price(can_be_real)
+
+
+class _Rounder:
+    def __init__(self, table: Table, judge: Judge, traceless: bool, deadline: Deadline) -> None:
+        self._table, self._judge, self._traceless, self._deadline = (
+            table,
+            judge,
+            traceless,
+            deadline,
+        )
+        self._is_field = table.setting.system.is_field
+
+    def sparse_forms(self, matrices: np.ndarray) -> Iterator[tuple[LinearProblem, Pinned]]:
+        """Spare freedom hides the best gauges, so they are sought again once it is used up."""
+        problem = self._problem(matrices)
+        point = recentre(problem, problem.layout.points(matrices))
+        gauges = sparse_gauges(problem.matrices(point[None])[0])
+        first = next(filter(None, map(self._sparsified, gauges[:2])), None)
+        if first is None:
+            return
+        problem, pinned = first
+        if (pinned.held == ALWAYS).any():
+            gauges = sparse_gauges(problem.matrices(pinned.point[None])[0])
+            first = self._sparsified(gauges[0]) or first
+        yield first
+        for gauge in gauges[1:_MOST_GAUGES]:
+            if not self._deadline.expired and (form := self._sparsified(gauge)):
+                yield form
+
+    def _problem(self, matrices: np.ndarray) -> LinearProblem:
+        layout = Layout.of_mask(matrices != 0, traceless=self._traceless)
+        return LinearProblem(layout, flatness(self._table.terms, layout))
+
+    def _sparsified(self, matrices: np.ndarray) -> tuple[LinearProblem, Pinned] | None:
+        size, split = matrices.shape[-1], self._table.split
+        problem = self._problem(matrices)
+        layout = problem.layout
+        points, held, solved = settle(
+            problem, layout.points(matrices)[None], np.full((1, layout.count), FREE)
+        )
+        if not solved[0]:
+            return None
+        start = Pinned(points[0], held[0], assess(problem, self._judge, points[0], held[0])[0])
+        f = problem.homes[0]
+        order = np.lexsort((-f, f >= split))
+        # The diagonal gauge remains, and λ for fields, or the scale of L.
+        return problem, pin(problem, self._judge, start, np.zeros(layout.count), order, size)
+
+    def exact(self, problem: LinearProblem, pinned: Pinned) -> Rounded:
+        table = self._table
+        places: list[Place] = list(zip(*(index.tolist() for index in problem.homes), strict=True))
+        units = table.units[problem.homes[0]]
+        chosen, point = self._diagonal_gauge(places, pinned.point * units)
+        known: dict[Place, sp.Expr] = {places[k]: sp.S.One for k in chosen}
+        try:
+            return self._from_values(problem, point, pinned.merit, known)
+        except TooManyParametersError:
+            pass
+        # Work in the numerical gauge, in which each entry is this multiple of its true value.
+        multiples = np.divide(pinned.point, point, where=point != 0, out=np.ones_like(point))
+        held, values = pinned.held.copy(), [near(value) for value in point]
+        held[chosen] = ALWAYS
+        start = Pinned(pinned.point, held, pinned.merit)
+        order = np.argsort(problem.homes[0], kind="stable")
+        fixed = pin(problem, self._judge, start, np.array(values, float) * multiples, order, 0)
+        known |= {
+            places[k]: values[k] for k in np.flatnonzero((fixed.held != held) & (fixed.point != 0))
+        }
+        try:
+            return self._from_values(problem, fixed.point / multiples, fixed.merit, known)
+        except TooManyParametersError:
+            raise RoundingError("the family is not a curve") from None
+
+    def _from_values(
+        self, problem: LinearProblem, point: np.ndarray, merit: Merit, known: dict[Place, sp.Expr]
+    ) -> Rounded:
+        def ties(field: ShadowField, number: dict[Place, int]) -> list[Equation]:
+            diagonals = [
+                (number[f, 0, 0], number[f, 1, 1])
+                for f, i, j in number
+                if i == j == 0 and self._traceless
+            ]
+            return [[(field.ring.one, (k,)) for k in diagonal] for diagonal in diagonals]
+
+        sparse = Sparse(problem.matrices(point[None])[0], merit, known, ties, np.zeros(0), True)
+        return make_exact(self._table, self._judge, sparse, self._deadline)
+
+    def _diagonal_gauge(
+        self, places: list[Place], point: np.ndarray
+    ) -> tuple[list[int], np.ndarray]:
+        """Entries that a diagonal gauge and L's scale make 1 with no root, and the point then."""
+        f, i, j = np.array(places).T
+        identity = np.eye(max(i.max(), j.max()) + 1, dtype=int)
+        weights = np.column_stack(
+            [identity[i] - identity[j], (f < self._table.split) & (not self._is_field)]
+        )
+        rest, chosen = weights * (point != 0)[:, None], []
+        for k in np.lexsort((i > j, f)):
+            if (np.abs(rest[k]) == 1).any():
+                column = np.flatnonzero(np.abs(rest[k]) == 1)[0]
+                rest = rest - np.outer(rest[:, column], rest[k] * rest[k, column])
+                chosen.append(int(k))
+        logarithms = np.linalg.lstsq(weights[chosen], -np.log(point[chosen]), rcond=None)[0]
+        return chosen, point * np.exp(weights @ logarithms)

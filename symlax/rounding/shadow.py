@@ -1,0 +1,169 @@
+"""An exact field whose generators also have numerical values, which choose between branches."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import prod
+from typing import Any
+
+import sympy as sp
+from flint import fmpq
+
+from symlax.algebra import Element, Generator, Ring
+from symlax.algebra.element import Polynomial
+from symlax.algebra.tower import coefficients_in
+from symlax.ansatz.numbers import Numbers
+
+#: Below this share of its terms' sizes, a sum counts as zero at the numerical solution.
+VANISHING = 1e-6
+_MOST_TERMS = 600
+
+#: Coefficients of the powers 0, 1, … of one variable.
+Univariate = list[Element]
+
+
+class RoundingError(Exception):
+    """This numerical solution does not lead to an exact one. The search goes on."""
+
+
+class ShadowField:
+    """Constants, and parameters that are known by the index of their generator."""
+
+    def __init__(self, symbols: Mapping[sp.Symbol, complex]) -> None:
+        self.ring = Ring()
+        self.numbers = Numbers(self.ring, symbols)
+        self.parameters: list[int] = []
+
+    def new_parameter(self, value: complex) -> Element:
+        symbol = sp.Dummy()
+        self.numbers.symbols[symbol] = value
+        self.parameters.append(len(self.ring.generators))
+        return self.ring.append(Generator("symbol", symbol, True))
+
+    def parameters_in(self, element: Element) -> list[int]:
+        return [k for k in element.support() if k in self.parameters]
+
+    def numerator(self, element: Element) -> Element:
+        return self.ring.polynomial(element.parts()[0])
+
+    def degree(self, element: Element, index: int) -> int:
+        return int(element.parts()[0].degrees()[self.ring.slot(index)])
+
+    def coefficients(self, element: Element, index: int) -> Univariate:
+        """Of the numerator."""
+        parts = coefficients_in(element.parts()[0], self.ring.slot(index))
+        return [self.ring.polynomial(part) for part in parts]
+
+    def smallness(self, polynomial: Polynomial) -> float:
+        terms = self.numbers.terms(polynomial)
+        return abs(sum(terms)) / (sum(map(abs, terms)) or 1)
+
+    def vanishes(self, element: Element) -> bool:
+        return self.smallness(element.parts()[0]) < VANISHING
+
+    def vanishing_factor(self, element: Element) -> Element:
+        """The numerator's rational factor that is zero at the numerical solution."""
+        if element.size() > _MOST_TERMS:
+            raise RoundingError("the equations swell")
+        factors = [factor for factor, _ in element.parts()[0].factor()[1]]
+        sizes = [self.smallness(factor) for factor in factors]
+        if min(sizes, default=1) > 100 * VANISHING:
+            raise RoundingError("an equation has no solution near the numerical one")
+        return self.ring.polynomial(factors[sizes.index(min(sizes))])
+
+    def substitute(self, element: Element, index: int, value: Element) -> Element:
+        ring, slot = self.ring, self.ring.slot(index)
+        parts = element.parts()
+        degrees = [max(part.degrees()[slot], 0) for part in parts]
+        if not any(degrees):
+            return element
+        above, below = value.parts()
+        images = []
+        for part in parts:
+            image, scale = part * 0, below ** (max(degrees) - part.degrees()[slot])
+            for coefficient in reversed(coefficients_in(part, slot)):
+                image, scale = image * above + coefficient * scale, scale * below
+            images.append(ring.polynomial(ring.reduce(image)))
+        if not images[1] or images[0].size() > 10 * _MOST_TERMS:
+            raise RoundingError("a substitution fails")
+        return images[0] / images[1]
+
+    def square_part(self, element: Element) -> tuple[Element, Element]:
+        """(s, r) with element = s²·r, where r is a polynomial with no square rational factor."""
+        numerator, denominator = element.parts()
+        content, factors = (numerator * denominator).factor()
+        whole = content.p * content.q
+        root = prod((p ** (k // 2) for p, k in whole.factor(trial_limit=2000)), start=fmpq(1))
+        square = prod((f ** (k // 2) for f, k in factors), start=denominator**0) * root / content.q
+        s = self.ring.polynomial(self.ring.reduce(square)) / self.ring.polynomial(denominator)
+        return s, element / (s * s)
+
+    def completed_square(self, quadratic: Univariate) -> tuple[Element, Element, Element]:
+        """(centre, scale, radicand), such that the roots are centre ± scale·sqrt(radicand)."""
+        c, b, a = quadratic
+        centre = -b / (2 * a)
+        radicand = centre * centre - c / a
+        return (centre, *self.square_part(radicand)) if radicand else (centre, radicand, radicand)
+
+    def square_root(self, constant: Element) -> Element:
+        """One of the two roots, adjoined if it is new."""
+        if not constant:
+            return constant
+        square, rest = self.square_part(constant)
+        number = rest.rational()
+        if number is not None and number < 0:
+            square, rest = square * self.ring.imaginary_unit, -rest
+        if rest == 1:
+            return square
+        expression = sp.sqrt(self.ring.to_sympy(rest))
+        value = complex(expression.xreplace(self.numbers.symbols))
+        return square * self.root([-rest, self.ring.zero, self.ring.one], value, expression)
+
+    def signed(self, element: Element, value: complex) -> Element:
+        """The element or its negative, whichever is nearer to `value`."""
+        return element if (self.numbers(element) / value).real > 0 else -element
+
+    def root(self, polynomial: Univariate, value: complex, name: sp.Expr) -> Element:
+        """The root near `value`. If it is new, it is adjoined under `name`."""
+        if name.is_Symbol:
+            self.numbers.symbols[name] = value
+        return self.ring.adjoin_root(self.minimal_factor(polynomial, value), name)
+
+    def minimal_factor(self, polynomial: Univariate, value: complex) -> Univariate:
+        """The irreducible factor with the root `value`, by Trager's norms."""
+        ring = self.ring
+        roots = [k for k, generator in enumerate(ring.generators) if generator.relation]
+        shift = ring.total(ring.generator(k) * (3 * place + 2) for place, k in enumerate(roots))
+        y = self.new_parameter(value + self.numbers(shift))
+        index = self.parameters.pop()
+        norm = self.numerator(horner(polynomial, y - shift)).parts()[0]
+        norm = ring.polynomial(ring.rationalise(norm)[1])
+        factor = self.coefficients(self.vanishing_factor(norm), index)
+        common = _gcd(polynomial, self.coefficients(horner(factor, y + shift), index))
+        if len(common) < 2:
+            raise RoundingError("a relation has no factor with the numerical root")
+        return common
+
+
+def horner(polynomial: Univariate, at: Any) -> Element:
+    result = polynomial[-1]
+    for coefficient in reversed(polynomial[:-1]):
+        result = result * at + coefficient
+    return result
+
+
+def remainder(dividend: Univariate, divisor: Univariate) -> Univariate:
+    rest = list(dividend)
+    while len(rest) >= len(divisor):
+        quotient = rest.pop() / divisor[-1]
+        for k, coefficient in enumerate(divisor[:-1], len(rest) - len(divisor) + 1):
+            rest[k] -= quotient * coefficient
+    while rest and not rest[-1]:
+        rest.pop()
+    return rest
+
+
+def _gcd(left: Univariate, right: Univariate) -> Univariate:
+    while right:
+        left, right = right, remainder(left, right)
+    return left

@@ -1,0 +1,112 @@
+"""Use up a family's spare freedom by holding unknowns at simple values, while its merit lasts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symlax.search.damping import ALWAYS, FREE, SOLVED
+from symlax.search.family import assess, tangents
+from symlax.search.matrices import clearance, irreducible, well_conditioned
+from symlax.search.merit import Judge, Merit
+from symlax.search.problem import Problem
+from symlax.search.samples import gaussian
+
+_TOGETHER = 8
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """A solution whose `held` unknowns stay as they are."""
+
+    point: np.ndarray
+    held: np.ndarray
+    merit: Merit
+
+
+def recentre(problem: Problem, point: np.ndarray) -> np.ndarray:
+    """Walk along the family, away from places such as λ = 0 where entries are tiny by accident."""
+    draw = np.random.default_rng(0)
+
+    def evenness(points: np.ndarray) -> np.ndarray:
+        matrices = problem.matrices(points)
+        conditioned = np.array([well_conditioned(m) for m in matrices])
+        norms = np.linalg.norm(conditioned, axis=(2, 3))[:, present]
+        return np.minimum(
+            norms.min(axis=1) / np.maximum(norms.max(axis=1), 1), clearance(conditioned)
+        )
+
+    norms = np.linalg.norm(problem.matrices(point[None])[0], axis=(1, 2))
+    present = norms > 1e-6 * norms.max()
+    best = evenness(point[None])[0]
+    for _ in range(6):
+        if best > 0.01:
+            break
+        shaken = point + gaussian(draw, _TOGETHER, problem.count) * (0.3 * np.abs(point) + 0.01)
+        outcome = problem.solve(shaken, np.full(shaken.shape, FREE), 1e-4, 30)
+        points = outcome.points[outcome.solved]
+        if len(points) and (scores := evenness(points)).max() > best:
+            point, best = points[scores.argmax()], scores.max()
+    return point
+
+
+def settle(problem: Problem, points: np.ndarray, held: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Solve, and hold at zero whatever has nearly vanished. Returns points, held and solved.
+
+    Near a double root the solver creeps, and only setting the unknown to zero gets there.
+    """
+    points, costs, _ = problem.solve(points, held, 1e-3, 40)
+    for share in (3e-4, 3e-4, 1e-5):
+        sizes = np.abs(points)
+        bound = share * np.minimum(sizes.max(axis=1), 3)
+        tiny = (sizes < bound[:, None]) & (costs < 1e-9)[:, None] & (held == FREE)
+        if not tiny.any():
+            break
+        snapped = np.where(tiny, ALWAYS, held)
+        again = problem.solve(points * ~tiny, snapped, 1e-6, 12)
+        good = again.costs < np.maximum(costs, SOLVED)
+        points, held = (
+            np.where(good[:, None], again.points, points),
+            np.where(good[:, None], snapped, held),
+        )
+        costs = np.where(good, again.costs, costs)
+    return points, held, costs < SOLVED
+
+
+def pin(
+    problem: Problem,
+    judge: Judge,
+    start: Pinned,
+    values: np.ndarray,
+    order: np.ndarray,
+    least: int,
+) -> Pinned:
+    """Hold unknowns, in this `order`, at their `values`, until `least` directions remain."""
+    current, waiting = start, list(order)
+    must_be_irreducible = irreducible(problem.matrices(start.point[None]))[0]
+    while True:
+        moves = tangents(problem, current.point, current.held == FREE)
+        if moves.shape[1] <= least:
+            return current
+        waiting = [k for k in waiting if np.linalg.norm(moves[k]) > 1e-6]
+        while waiting:
+            tried = waiting[:_TOGETHER]
+            points, held = (np.tile(a, (len(tried), 1)) for a in (current.point, current.held))
+            points[range(len(tried)), tried], held[range(len(tried)), tried] = values[tried], ALWAYS
+            points, held, good = settle(problem, points, held)
+            good &= np.abs(points).max(axis=1) < 30 * max(np.abs(current.point).max(), 1)
+            if must_be_irreducible and good.any():
+                good[good] = irreducible(problem.matrices(points[good]))
+            found = None
+            for k in np.flatnonzero(good):
+                merit = assess(problem, judge, points[k], held[k])[0]
+                if merit.keeps(start.merit):
+                    found, tried = Pinned(points[k], held[k], merit), tried[: k + 1]
+                    break
+            waiting = waiting[len(tried) :]
+            if found:
+                current = found
+                break
+        else:
+            return current

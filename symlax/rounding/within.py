@@ -1,0 +1,112 @@
+"""Round a solution without leaving the user's ansatz, which a change of gauge would do."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+import numpy as np
+import sympy as sp
+
+from symlax.ansatz.filling import Filling
+from symlax.ansatz.layout import Place
+from symlax.rounding.elimination import Equation
+from symlax.rounding.exact import Rounded, Sparse, TooManyParametersError, make_exact
+from symlax.rounding.rounder import FAILURES, rank
+from symlax.rounding.shadow import ShadowField
+from symlax.rounding.sparsify import Pinned, pin, recentre, settle
+from symlax.rounding.specialise import near
+from symlax.runner import Deadline
+from symlax.search.damping import FREE
+from symlax.search.family import assess
+from symlax.search.merit import Judge
+from symlax.search.problem import Problem
+
+_ORDERS = 3
+
+
+def round_within(
+    filling: Filling,
+    problem: Problem,
+    units: np.ndarray,
+    judge: Judge,
+    point: np.ndarray,
+    deadline: Deadline,
+) -> Rounded | None:
+    """`point * units` are the true values of the filling's unknowns."""
+    points, held, solved = settle(
+        problem, recentre(problem, point)[None], np.full((1, len(point)), FREE)
+    )
+    if not solved[0]:
+        return None
+    start = Pinned(points[0], held[0], assess(problem, judge, points[0], held[0])[0])
+    table, f = filling.table, problem.homes[0]
+    can_be_real = not table.terms.values.imag.any()
+    found, draw = [], np.random.default_rng(0)
+    for _ in range(_ORDERS):
+        order = np.lexsort((draw.random(len(f)), -f, f >= table.split))
+        sparse = pin(problem, judge, start, np.zeros(len(f)), order, 0)
+        with suppress(TooManyParametersError, *FAILURES):
+            try:
+                found.append(_exact(filling, problem, units, judge, sparse, {}, deadline))
+            except TooManyParametersError:
+                values = [near(value) for value in sparse.point * units]
+                fixed = pin(problem, judge, sparse, np.array(values, float) / units, order, 0)
+                known = {
+                    k: values[k]
+                    for k in np.flatnonzero((fixed.held != sparse.held) & (fixed.point != 0))
+                }
+                found.append(_exact(filling, problem, units, judge, fixed, known, deadline))
+        if deadline.expired or any(
+            r.is_plain(can_be_real) and r.merit.keeps(start.merit) for r in found
+        ):
+            break
+    return min(found, key=lambda rounded: rank(rounded, can_be_real), default=None)
+
+
+def _exact(
+    filling: Filling,
+    problem: Problem,
+    units: np.ndarray,
+    judge: Judge,
+    pinned: Pinned,
+    known: dict[int, sp.Expr],
+    deadline: Deadline,
+) -> Rounded:
+    matrices = problem.matrices(pinned.point[None])[0]
+    matrices *= np.abs(matrices) > 1e-9 * np.abs(matrices).max()
+    values = {
+        s: sp.S.Zero for s, value in zip(filling.unknowns, pinned.point, strict=True) if not value
+    }
+    values |= {filling.unknowns[k]: value for k, value in known.items()}
+    left = [k for k, unknown in enumerate(filling.unknowns) if unknown not in values]
+
+    def ties(field: ShadowField, number: dict[Place, int]) -> list[Equation]:
+        """denominator·entry = numerator, for each entry that is rational in the unknowns."""
+        index = {filling.unknowns[k]: len(number) + place for place, k in enumerate(left)}
+        equations = []
+        for place, entry in filling.entries.items():
+            above, below = entry.xreplace(values).as_numer_denom()
+            held = [s for s in index if s in entry.free_symbols]
+            if held and not (above.is_polynomial(*held) and below.is_polynomial(*held)):
+                continue
+            sides = [(-above, ())] + ([(below, (number[place],))] if place in number else [])
+            equation = [
+                (
+                    field.ring(coefficient),
+                    (
+                        *own,
+                        *(index[s] for s, e in zip(held, exponents, strict=True) for _ in range(e)),
+                    ),
+                )
+                for side, own in sides
+                for exponents, coefficient in (
+                    sp.Poly(side, *held).terms() if held else [((), side)]
+                )
+                if coefficient
+            ]
+            equations += [equation] * bool(equation)
+        return equations
+
+    true = matrices * filling.table.units[:, None, None]
+    sparse = Sparse(true, pinned.merit, {}, ties, (pinned.point * units)[left], False)
+    return make_exact(filling.table, judge, sparse, deadline)

@@ -1,0 +1,109 @@
+"""An ansatz as the search and the rounding see it: numbers in, numbers out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from symlax.ansatz.layout import Layout
+from symlax.ansatz.table import Terms
+from symlax.search.equations import Equations, flatness
+from symlax.search.solver import Outcome, SparseSolver
+
+#: (starts, held, damping, most steps) to where they ended.
+Solver = Callable[[np.ndarray, np.ndarray, Any, int], Outcome]
+Backend = Callable[[Equations], Solver]
+
+
+class Problem(Protocol):
+    """`count` unknowns, which fill the matrices [function, i, j] of a table in natural units."""
+
+    @property
+    def count(self) -> int: ...
+
+    @property
+    def shape(self) -> tuple[int, int, int]: ...
+
+    @property
+    def effort(self) -> float: ...
+
+    @property
+    def homes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The first place (function, i, j) of each unknown."""
+
+    @property
+    def solve(self) -> Solver: ...
+
+    @property
+    def is_rigid(self) -> bool:
+        """Whether some entry is fixed, so that L cannot simply be scaled."""
+
+    def normalised(self, weights: np.ndarray) -> Solver:
+        """A solver that also demands Σ weights·matrices = 1."""
+
+    def matrices(self, points: np.ndarray) -> np.ndarray: ...
+
+    def jacobian(self, point: np.ndarray) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class LinearProblem:
+    """An ansatz that is linear in its unknowns. It needs no code of its own."""
+
+    layout: Layout
+    equations: Equations
+    backend: Backend = SparseSolver
+
+    @classmethod
+    def pruned(cls, terms: Terms, layout: Layout, backend: Backend = SparseSolver) -> LinearProblem:
+        """Without the unknowns that nothing can cancel."""
+        equations = flatness(terms, layout)
+        alive = equations.survivors()
+        if alive.all():
+            return cls(layout, equations, backend)
+        return cls(layout.keeping(alive), equations.keeping(alive), backend)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LinearProblem, (self.layout, self.equations, self.backend)
+
+    @property
+    def count(self) -> int:
+        return self.layout.count
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.layout.shape
+
+    @cached_property
+    def effort(self) -> float:
+        return self.equations.effort
+
+    @cached_property
+    def homes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        layout = self.layout
+        return layout.f[layout.home], layout.i[layout.home], layout.j[layout.home]
+
+    @property
+    def is_rigid(self) -> bool:
+        return bool((self.layout.unknown == self.count).any())
+
+    @cached_property
+    def solve(self) -> Solver:
+        return self.backend(self.equations)
+
+    def normalised(self, weights: np.ndarray) -> Solver:
+        layout = self.layout
+        row = np.zeros(self.count + 1, dtype=complex)
+        np.add.at(row, layout.unknown, weights[layout.f, layout.i, layout.j] * layout.weight)
+        row[-1] -= 1
+        return self.backend(self.equations.with_row(row))
+
+    def matrices(self, points: np.ndarray) -> np.ndarray:
+        return self.layout.matrices(points)
+
+    def jacobian(self, point: np.ndarray) -> np.ndarray:
+        return self.equations.jacobian(point)

@@ -1,0 +1,231 @@
+"""Which ansatz gets the next starts.
+
+An *arm* is a level of the basis, a matrix size, and dense or graded matrices. Each gets a share of
+the effort in proportion to its weight, so small ansätze come first and none is ever given up.
+Plans depend on the seed and on earlier reports, never on the clock or on the number of workers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from symlax.ansatz import Ansatz
+from symlax.ansatz.bases import Level
+from symlax.errors import LimitError
+from symlax.search.stages import Engine, Stage
+from symlax.search.trials import DenseTrial, GradedTrial, Report
+from symlax.systems import System
+
+_FIELD_LEVELS = {
+    Level(1): 1.0,
+    Level(2): 0.5,
+    Level(1, order=1): 0.4,
+    Level(2, inverses=True): 0.3,
+    Level(1, wide=True): 0.12,
+    Level(2, order=1): 0.12,
+    Level(3): 0.1,
+    Level(1, inverses=True): 0.1,
+    Level(1, order=2): 0.08,
+    Level(2, wide=True): 0.05,
+    Level(3, inverses=True): 0.05,
+    Level(2, order=1, inverses=True): 0.04,
+    Level(4): 0.03,
+    Level(4, inverses=True): 0.02,
+}
+_MECHANICS_LEVELS = {
+    Level(1): 1.0,
+    Level(2): 0.8,
+    Level(3): 0.4,
+    Level(4): 0.15,
+    Level(1, wide=True): 0.15,
+    Level(2, wide=True): 0.15,
+    Level(2, inverses=True): 0.1,
+    Level(1, inverses=True): 0.1,
+    Level(3, wide=True): 0.05,
+    Level(3, inverses=True): 0.04,
+    Level(5): 0.04,
+    Level(6): 0.03,
+}
+# Weights of (dense, graded) matrices by size.
+_SIZES = {2: (1.0, 0.9), 3: (0.4, 0.7), 4: (0.15, 0.5), 5: (0.03, 0.15), 6: (0.02, 0.12)}
+
+# Past this a dense start takes so long that gradings are the better buy.
+_MOST_DENSE_UNKNOWNS = 420
+_LEAST_EFFORT, _MOST_EFFORT = 0.008, 0.2
+# Many starts that found nothing tell against an ansatz, however cheap they were.
+_START_TOLL = 1e-4
+
+
+@dataclass(eq=False)
+class Arm:
+    """`view` numbers the system's forms. `seen` holds the gradings that have had their `batch`."""
+
+    view: int
+    level: int
+    size: int
+    is_graded: bool
+    weight: float
+    spent: float = 0.0
+    turns: int = 0
+    starts: int = 0
+    flat: int = 0
+    unknowns: int = 0
+    closest: float | None = None
+    batch: int = 16
+    seen: list[int] = field(default_factory=list)
+
+    def absorb(self, report: Report) -> None:
+        self.spent += report.effort
+        self.starts += report.starts
+        self.flat += report.flat
+        self.unknowns = max(self.unknowns, report.unknowns)
+        if report.closest < (self.closest or np.inf):
+            self.closest = float(report.closest)
+        self.seen += report.gradings
+        if report.exhausted:
+            self.weight *= 1 if self.starts else 0.3
+            self.seen, self.batch = [], min(2 * self.batch, 64)
+
+
+@dataclass(frozen=True)
+class Task:
+    trial: DenseTrial | GradedTrial
+    effort: float
+    seed: tuple[int, ...]
+
+
+def perform(task: Task) -> Report:
+    with np.errstate(all="ignore"):
+        return task.trial(task.effort, np.random.default_rng(task.seed))
+
+
+class Schedule:
+    """`views` are forms of one system, with the weight of each."""
+
+    def __init__(
+        self, views: Sequence[tuple[System, float]], ansatz: Ansatz, engine: Engine, seed: int
+    ) -> None:
+        self._views, self._ansatz, self._engine, self._seed = views, ansatz, engine, seed
+        weights = _levels(views[0][0], ansatz)
+        self.levels = list(weights)
+        sizes = {ansatz.size: (1.0, 1.0)} if ansatz.size else _SIZES
+        self.arms = [
+            Arm(view, number, size, is_graded, share * weights[level] * kinds[is_graded])
+            for view, (_, share) in enumerate(views)
+            for number, level in enumerate(self.levels)
+            for size, kinds in sizes.items()
+            for is_graded in (False, True)
+        ]
+        self.rounds = 0
+        self._stages: dict[tuple[int, int], Stage] = {}
+        self._refusal: LimitError | None = None
+
+    @property
+    def spent(self) -> float:
+        return sum(arm.spent for arm in self.arms)
+
+    @property
+    def starts(self) -> int:
+        return sum(arm.starts for arm in self.arms)
+
+    def stage(self, arm: Arm) -> Stage:
+        key = arm.view, arm.level
+        if key not in self._stages:
+            system, level = self._views[arm.view][0], self.levels[arm.level]
+            self._stages[key] = Stage(system, self._ansatz, level, self._engine)
+        return self._stages[key]
+
+    def next_round(self) -> list[tuple[Arm, Task]]:
+        """Rounds grow, so that an easy system ends early and a long run can fill a cluster."""
+        self.rounds += 1
+        length = int(np.clip(2 * self.spent**0.5 + self.spent / 4, 1, 256))
+        length = max(length, min(self.rounds // 2, 8))
+        planned: dict[int, float] = {}
+        tasks: list[tuple[Arm, Task]] = []
+        while len(tasks) < length:
+            open_arms = [(k, arm) for k, arm in enumerate(self.arms) if arm.weight]
+            if not open_arms:
+                if self._refusal and not self.starts:
+                    raise self._refusal
+                break
+            number, arm = min(open_arms, key=lambda item: _turn(item[1], planned.get(item[0], 0)))
+            trial = self._trial(arm)
+            if trial is None:
+                arm.weight = 0
+                continue
+            effort = float(np.clip(0.3 * arm.spent, _LEAST_EFFORT, _MOST_EFFORT))
+            planned[number] = planned.get(number, 0) + effort
+            arm.turns += 1
+            tasks.append((arm, Task(trial, effort, (self._seed, number, arm.turns))))
+        return tasks
+
+    def _trial(self, arm: Arm) -> DenseTrial | GradedTrial | None:
+        siblings = [a for a in self.arms if (a.view, a.level) == (arm.view, arm.level)]
+        try:
+            is_new = not any(a.turns for a in siblings)
+            stage = self.stage(arm)
+            if is_new and (not stage.can_move or self._repeats(arm)):
+                raise _Useless
+        except (LimitError, _Useless) as error:
+            self._refusal = self._refusal or (error if isinstance(error, LimitError) else None)
+            for sibling in siblings:
+                sibling.weight = 0
+            return None
+        if arm.is_graded:
+            if not stage.is_gauge_free:
+                return None
+            seen, backend = frozenset(arm.seen), self._engine.for_tables
+            return GradedTrial(
+                stage.gradings, stage.terms, stage.judge, arm.size, arm.batch, seen, backend
+            )
+        is_asked_for = self._ansatz.size and (self._ansatz.degree or len(self.levels) <= 2)
+        if (
+            stage.unknowns(arm.size) > _MOST_DENSE_UNKNOWNS
+            and stage.is_gauge_free
+            and not is_asked_for
+        ):
+            return None
+        try:
+            problem = stage.problem(arm.size)
+        except LimitError as error:
+            if is_asked_for and arm.level == 0:
+                raise
+            self._refusal = self._refusal or error
+            return None
+        return DenseTrial(problem, stage.terms, stage.judge) if problem.count > 0 else None
+
+    def _repeats(self, arm: Arm) -> bool:
+        running = {a.level: a for a in self.arms if a.view == arm.view and a.turns}
+        return any(
+            self.stage(other).signature == self.stage(arm).signature for other in running.values()
+        )
+
+    def state(self) -> dict[str, Any]:
+        return {"rounds": self.rounds, "arms": [asdict(arm) for arm in self.arms]}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.rounds, self.arms = state["rounds"], [Arm(**arm) for arm in state["arms"]]
+
+
+class _Useless(Exception):
+    """A level whose first matrix cannot move, or that adds nothing to another."""
+
+
+def _turn(arm: Arm, planned: float) -> float:
+    return (arm.spent + planned + _START_TOLL * arm.starts + _LEAST_EFFORT) / arm.weight
+
+
+def _levels(system: System, ansatz: Ansatz) -> dict[Level, float]:
+    """The levels that leave alone what the user has stated."""
+    levels = _FIELD_LEVELS if system.is_field else _MECHANICS_LEVELS
+    has_partner = ansatz.second is not None or ansatz.partner_basis is not None
+    if ansatz.first is not None or ansatz.basis or ansatz.degree:
+        degree = ansatz.degree or 1
+        levels = {Level(degree): 1.0, Level(degree, wide=True): 0.2}
+        if ansatz.degree and system.is_field:
+            levels[Level(degree, order=1)] = 0.3
+    return {level: weight for level, weight in levels.items() if not (level.wide and has_partner)}

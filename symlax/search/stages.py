@@ -1,0 +1,129 @@
+"""A stage is one choice of basis functions, with all that the trials on it share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from symlax.ansatz import Ansatz
+from symlax.ansatz.bases import Level
+from symlax.ansatz.filling import Filling, check_unknowns, fill, tabulate
+from symlax.ansatz.gradings import Gradings
+from symlax.ansatz.layout import Layout
+from symlax.ansatz.numbers import stand_ins
+from symlax.errors import InputError, SymlaxError
+from symlax.search.dense import Arrays, TorchBackend
+from symlax.search.equations import flatness
+from symlax.search.generated import GeneratedProblem
+from symlax.search.merit import Judge, judge_of
+from symlax.search.problem import Backend, LinearProblem, Problem
+from symlax.search.solver import SparseSolver
+from symlax.systems import System
+from symlax.systems.messages import quoted
+
+BACKENDS = ("numba", "generated", "torch")
+
+
+@dataclass(frozen=True)
+class Engine:
+    """Which inner solver runs. "generated" compiles even a linear ansatz to its own kernel."""
+
+    backend: str = "numba"
+    device: str = "cpu"
+
+    @classmethod
+    def checked(cls, backend: str, device: object) -> Engine:
+        if backend not in BACKENDS:
+            raise InputError(
+                f"The back end is one of {', '.join(BACKENDS)}, not {quoted(backend)}."
+            )
+        if device is not None and backend != "torch":
+            raise InputError("A device needs the torch back end.")
+        engine = cls(backend, str(device or "cpu"))
+        try:
+            engine.arrays.get(engine.arrays.put(np.zeros(1, dtype=complex)))
+        except (RuntimeError, AssertionError, TypeError, ModuleNotFoundError) as error:
+            if isinstance(error, SymlaxError):
+                raise
+            reason = str(error).partition("\n")[0]
+            raise InputError(
+                f"torch cannot use the device {quoted(engine.device)}: {reason}"
+            ) from None
+        return engine
+
+    @property
+    def arrays(self) -> Arrays:
+        return Arrays(self.device if self.backend == "torch" else None)
+
+    @property
+    def for_tables(self) -> Backend:
+        return TorchBackend(self.device) if self.backend == "torch" else SparseSolver
+
+
+class Stage:
+    def __init__(self, system: System, ansatz: Ansatz, level: Level, engine: Engine) -> None:
+        self.ansatz, self.engine = ansatz, engine
+        self.table = tabulate(system, stand_ins(system), ansatz, level)
+        self.terms = self.table.terms
+        self.is_gauge_free = ansatz.is_gauge_free and engine.backend != "generated"
+        self._fillings: dict[int, Filling] = {}
+        self._problems: dict[int, Problem] = {}
+
+    @cached_property
+    def judge(self) -> Judge:
+        return judge_of(self.table)
+
+    @cached_property
+    def gradings(self) -> Gradings:
+        return Gradings(self.table, self.judge.needs)
+
+    @property
+    def signature(self) -> tuple[frozenset[str], ...]:
+        """The functions that can occur. A wider level may add none."""
+        model, table = self.table.setting.model, self.table
+        names = [
+            str(model.expression(f)) if alive else ""
+            for f, alive in zip(table.functions, self.terms.alive, strict=True)
+        ]
+        return frozenset(names[: table.split]) - {""}, frozenset(names[table.split :]) - {""}
+
+    @property
+    def can_move(self) -> bool:
+        """Whether the first matrix can hold any variable at all."""
+        return bool((self.judge.needs & self.terms.alive[: self.table.split]).any())
+
+    def unknowns(self, size: int) -> int:
+        return int(self.terms.alive.sum()) * (size**2 - 1)
+
+    def filling(self, size: int) -> Filling:
+        if size not in self._fillings:
+            self._fillings[size] = fill(self.table, self.ansatz, size)
+        return self._fillings[size]
+
+    def units(self, size: int) -> np.ndarray:
+        """Of the unknowns of a filling."""
+        linear = (
+            None if isinstance(self.problem(size), GeneratedProblem) else self.filling(size).linear
+        )
+        return linear[1] if linear else np.ones(self.problem(size).count)
+
+    def problem(self, size: int) -> Problem:
+        if size not in self._problems:
+            self._problems[size] = self._new_problem(size)
+        return self._problems[size]
+
+    def _new_problem(self, size: int) -> Problem:
+        if self.is_gauge_free:
+            check_unknowns(self.unknowns(size))
+            mask = np.broadcast_to(self.terms.alive[:, None, None], (self.terms.count, size, size))
+            layout = Layout.of_mask(mask, traceless=True)
+            return LinearProblem.pruned(self.terms, layout, self.engine.for_tables)
+        filling = self.filling(size)
+        if not filling.unknowns:
+            raise InputError("The ansatz has no unknowns. 'verify' checks a given pair.")
+        if filling.linear is None or self.engine.backend == "generated":
+            return GeneratedProblem.of(filling, self.engine.arrays)
+        layout = filling.linear[0]
+        return LinearProblem(layout, flatness(self.terms, layout), self.engine.for_tables)

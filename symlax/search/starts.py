@@ -1,0 +1,54 @@
+"""Random starts. Each style wins on some systems, so every batch mixes them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from symlax.ansatz.table import Terms
+from symlax.search.damping import ALWAYS, FIRST_STEP
+from symlax.search.problem import Problem
+from symlax.search.samples import gaussian
+from symlax.search.solver import Outcome
+
+MOST_STEPS = 60
+
+
+def field_starts(
+    problem: Problem, split: int, count: int, draw: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw A_x, and let the first step solve for A_t. Returns the points and how they are held.
+
+    Holding a few off-diagonal entries at 1 costs only gauge freedom, and keeps A_x from
+    collapsing to a constant or triangular matrix.
+    """
+    f, i, j = problem.homes
+    first, size = f < split, problem.shape[-1]
+    points = gaussian(draw, count, problem.count) * first * draw.choice([1, 1, 2], (count, 1))
+    points *= draw.random(points.shape) < draw.choice([1, 1, 0.5], (count, 1))
+    lots = np.where(first & (i != j), draw.random(points.shape), 2)
+    pins = np.minimum(draw.choice([0, 1, size - 1, size, size], count), problem.count - 1)
+    pinned = lots < np.sort(lots, axis=1)[np.arange(count), pins][:, None]
+    points[pinned] = 1
+    return points, np.where(pinned, ALWAYS, first * FIRST_STEP)
+
+
+def solve_fields(problem: Problem, terms: Terms, count: int, draw: np.random.Generator) -> Outcome:
+    return problem.solve(*field_starts(problem, terms.split, count, draw), 0.1, MOST_STEPS)
+
+
+def solve_mechanics(
+    problem: Problem, terms: Terms, count: int, draw: np.random.Generator
+) -> Outcome:
+    """Draw M, and let the first step solve for an L that moves: dL/dt is normalised."""
+    if problem.is_rigid and draw.random() < 0.5:
+        return solve_fields(problem, terms, count, draw)
+    second = problem.homes[0] >= terms.split
+    points = gaussian(draw, count, problem.count) * second
+    points *= draw.choice([0.1, 0.1, 0.3, 0.5], (count, 1))
+    points *= draw.random(points.shape) < draw.choice([1, 1, 0.5], (count, 1))
+    weights = np.zeros(problem.shape, dtype=complex)
+    directions = gaussian(draw, len(terms.speeds), *problem.shape[1:])
+    weights[: terms.split] = np.tensordot(terms.speeds.T, directions, 1)
+    weights *= 2 / (np.linalg.norm(weights[problem.homes]) or 1)
+    damping = draw.choice([0.1, 0.5, 3], count)
+    return problem.normalised(weights)(points, second * FIRST_STEP, damping, MOST_STEPS)

@@ -1,0 +1,193 @@
+"""From equations of motion to a proved Lax pair."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from symlax.ansatz import Ansatz
+from symlax.errors import InputError
+from symlax.proof import Proof
+from symlax.results.discovery import Discovery, Tried
+from symlax.results.lax import LaxResult
+from symlax.runner import Checkpoint, Deadline, Progress, Workers
+from symlax.search.schedule import Arm, Schedule
+from symlax.search.stages import Engine
+from symlax.systems import Pair, System, as_system, read_file, system_to_dict
+from symlax.systems.messages import located, quoted
+from symlax.systems.sources import is_file
+from symlax.workflows.campaign import Campaign
+from symlax.workflows.harvest import Harvest
+from symlax.workflows.stopwatch import Stopwatch
+
+
+def discover(
+    system: Any,
+    ansatz: Ansatz | None = None,
+    *,
+    size: int | None = None,
+    degree: int | None = None,
+    seed: int = 0,
+    time_limit: float | None = 60,
+    starts: int | None = None,
+    pairs: int = 1,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    backend: str = "numba",
+    device: str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+) -> Discovery:
+    """Search for a Lax pair, round it to exact expressions and prove its verdict.
+
+    system      a System, a file, a name in the catalogue, or equations
+    ansatz      what the pair may hold; by default the file's [ansatz], or one that is derived
+                from the equations and widened step by step. `size` and `degree` narrow it
+    seed        the same seed gives the same pair on any number of workers
+    time_limit  in seconds; then, or at Ctrl-C, the best pair so far comes back
+    starts      stop after about this many random starts
+    pairs       go on until this many inequivalent genuine pairs are found
+    jobs        local workers, all cores by default; or `scheduler`, a dask address or client
+    backend     "numba", "generated" or "torch", which runs on `device`
+    checkpoint  a file from which the same call resumes
+    """
+    for name, value, least in (("seed", seed, 0), ("starts", starts, 1), ("pairs", pairs, 1)):
+        is_whole = hasattr(value, "__index__") and not isinstance(value, bool)
+        if (value is not None or name != "starts") and not (is_whole and value >= least):  # type: ignore[operator]
+            raise InputError(f"{name} must be a whole number from {least}, not {quoted(value)}.")
+    engine, stopwatch = Engine.checked(backend, device), Stopwatch()
+    deadline, campaign = Deadline(time_limit), None
+    with stopwatch("ansatz"):
+        system, ansatz = system_and_ansatz(system, ansatz, size=size, degree=degree)
+    identity = (
+        {
+            "system": system_to_dict(replace(system, name="")),
+            "ansatz": ansatz.describe(system),
+            "seed": int(seed),
+            "backend": backend,
+            "pairs": int(pairs),
+        }
+        if checkpoint
+        else {}
+    )
+    with (
+        deadline,
+        Workers(jobs, scheduler, deadline) as workers,
+        Progress("Searching", time_limit, progress) as bar,
+    ):
+        schedule = Schedule([(system, 1.0)], ansatz, engine, int(seed))
+
+        def are_equivalent(one: Pair, other: Pair) -> bool:
+            return pairs == 1 or one == other
+
+        harvest = Harvest(
+            system, schedule, [lambda pair: pair], are_equivalent, deadline, stopwatch
+        )
+        campaign = Campaign(schedule, harvest, stopwatch, pairs, starts)
+        campaign.run(workers, Checkpoint(checkpoint, "discover", identity), bar)
+    if campaign is None:
+        return Discovery(
+            system, None, Proof("none", "The search was interrupted."), interrupted=True
+        )
+    return _result(system, ansatz, campaign, int(seed), deadline)
+
+
+def system_and_ansatz(
+    source: Any, ansatz: Ansatz | None, **narrower: int | None
+) -> tuple[System, Ansatz]:
+    """The system, and a resolved ansatz: the one given, else the file's, else the empty one."""
+    if is_file(source):
+        file = read_file(source)
+        system = file.system
+        if ansatz is None and "ansatz" in file.tables:
+            with located(f"{file.source}: [ansatz]"):
+                ansatz = Ansatz.from_table(file.tables["ansatz"], system)
+    else:
+        system = as_system(source)
+    if not isinstance(ansatz, Ansatz | None):
+        raise InputError(f"expected an Ansatz, but found {quoted(ansatz)}. Write Ansatz(L, M).")
+    changes: dict[str, Any] = {name: value for name, value in narrower.items() if value is not None}
+    return system, replace(ansatz or Ansatz(), **changes).resolved(system)
+
+
+def _result(
+    system: System, ansatz: Ansatz, campaign: Campaign, seed: int, deadline: Deadline
+) -> Discovery:
+    harvest, tried = campaign.harvest, _tried(campaign.schedule, ansatz)
+    found = harvest.genuine[: campaign.pairs] or harvest.partial
+    others = tuple(LaxResult(system, other.pair, other.proof) for other in found[1:])
+    effort = f"{campaign.schedule.starts:,} starts on {len(tried)} ansätze"
+    ending = "was interrupted after" if deadline.interrupted else "made"
+    if found:
+        pair, proof = found[0].pair, found[0].proof
+    else:
+        pair, proof = (
+            None,
+            Proof(
+                "none",
+                f"The search {ending} {effort} and found nothing better than fakes. This proves "
+                "nothing: the system may have a pair that is larger, or holds other functions.",
+            ),
+        )
+    advice = ""
+    if len(harvest.genuine) < campaign.pairs:
+        advice = _advice(system, campaign, tried, f"The search {ending} {effort}." * bool(found))
+    seconds = campaign.stopwatch.seconds
+    return Discovery(
+        system, pair, proof, others, tried, seconds, seed, advice, deadline.interrupted
+    )
+
+
+def _tried(schedule: Schedule, ansatz: Ansatz) -> tuple[Tried, ...]:
+    groups: dict[tuple[int, int], list[Arm]] = defaultdict(list)
+    for arm in schedule.arms:
+        groups[arm.level, arm.size] += [arm] * bool(arm.starts)
+    rows = []
+    for (number, size), arms in groups.items():
+        level = schedule.levels[number]
+        is_stated = ansatz.first is not None or ansatz.basis
+        basis = "as given" + ", a wider partner" * level.wide if is_stated else str(level)
+        closest = min((arm.closest**0.5 for arm in arms if arm.closest), default=None)
+        counts = sum(arm.starts for arm in arms), sum(arm.flat for arm in arms)
+        if arms:
+            rows.append(Tried(basis, size, max(arm.unknowns for arm in arms), *counts, closest))
+    return tuple(rows)
+
+
+def _advice(system: System, campaign: Campaign, tried: tuple[Tried, ...], opening: str) -> str:
+    harvest, sentences = campaign.harvest, [opening]
+    if harvest.genuine:
+        sentences.append(
+            f"It found {len(harvest.genuine)} of the {campaign.pairs} pairs asked for."
+        )
+    near = [row for row in tried if row.closest]
+    if near and not harvest.genuine:
+        best = min(near, key=lambda row: row.closest or 0)
+        sentences.append(
+            f"The nearest miss had a residual of {best.closest:.1e}, at size {best.size} with {best.basis}."
+        )
+    if harvest.fakes:
+        sentences.append(f"Flat pairs proved to be fakes: {harvest.fakes}.")
+    if harvest.unrounded:
+        sentences.append(
+            f"Numerical pairs that could not be made exact: {harvest.unrounded}. Another seed may help."
+        )
+    steps = [
+        "a longer time limit",
+        "one size at a time",
+        "an ansatz with the functions that you expect",
+    ]
+    steps += [
+        "'scan', for special values of the free symbols"
+        if system.symbols
+        else "'scan' with some coefficients left free"
+    ]
+    steps += [
+        "'integrals', for conservation laws"
+        if system.is_field
+        else "'chaos', for the other side of the question"
+    ]
+    sentences.append(f"Next, try {'; '.join(steps)}.")
+    return " ".join(filter(None, sentences))

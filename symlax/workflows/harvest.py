@@ -1,0 +1,251 @@
+"""From the search's numerical candidates to proved pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symlax.algebra import UnsupportedError
+from symlax.errors import LimitError
+from symlax.proof import Proof, prove
+from symlax.rounding.exact import Rounded
+from symlax.rounding.rounder import round_pair
+from symlax.rounding.within import round_within
+from symlax.runner import Deadline
+from symlax.search.merit import Merit
+from symlax.search.schedule import Arm, Schedule
+from symlax.search.trials import Candidate
+from symlax.systems import Pair, System, lam, pair_from_dict, pair_to_dict
+from symlax.workflows.stopwatch import Stopwatch
+
+# What one rounding and proof count against an arm, so that a source of fakes loses its share.
+_ATTEMPT_EFFORT = 0.08
+_MOST_PARTIAL = 3
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Found:
+    """`price` ranks equivalent pairs by how they read. A plain one is not worth improving."""
+
+    pair: Pair
+    proof: Proof
+    price: float
+    is_plain: bool
+
+
+@dataclass(eq=False)
+class _Block:
+    """A pair that is not enough by itself, but may be in a direct sum."""
+
+    arm: Arm
+    candidate: Candidate
+    merit: Merit
+    is_proved: bool = False
+    rounded: Rounded | None = None
+
+
+class Harvest:
+    """`carry_back[view]` takes a pair of that view of the system to the user's variables."""
+
+    def __init__(
+        self,
+        system: System,
+        schedule: Schedule,
+        carry_back: Sequence[Callable[[Pair], Pair]],
+        are_equivalent: Callable[[Pair, Pair], bool],
+        deadline: Deadline,
+        stopwatch: Stopwatch,
+    ) -> None:
+        self._system, self._schedule, self._carry_back = system, schedule, carry_back
+        self._are_equivalent, self._deadline, self._stopwatch = are_equivalent, deadline, stopwatch
+        self.genuine: list[Found] = []
+        self.partial: list[Found] = []
+        self.fakes = self.unrounded = self.side_proofs = 0
+        self._pool: list[_Block] = []
+
+    def offer(self, arm: Arm, candidate: Candidate) -> None:
+        judge = self._schedule.stage(arm).judge
+        block = _Block(arm, candidate, candidate.merit)
+        if judge.suffices(block.merit):
+            arm.spent += _ATTEMPT_EFFORT
+            if not self._prove_alone(block):
+                return
+        peers = [b for b in self._pool if b.arm.view == arm.view]
+        if peers and _total([*peers, block]).ranks[:2] == _total(peers).ranks[:2]:
+            return
+        self._pool.append(block)
+        if peers and judge.suffices(_total([*peers, block])):
+            arm.spent += _ATTEMPT_EFFORT
+            self._prove_sum([*peers, block])
+
+    def prove_a_block(self) -> None:
+        """Blocks wait to be rounded until the search drags on. They may be `partial` pairs."""
+        waiting = [block for block in self._pool if not block.is_proved]
+        if waiting:
+            self.side_proofs += 1
+            block = max(waiting, key=lambda b: b.merit.ranks)
+            if not self._prove_alone(block):
+                self._pool.remove(block)
+
+    def _round(self, block: _Block) -> Rounded | None:
+        if block.rounded is None:
+            stage, size, candidate = (
+                self._schedule.stage(block.arm),
+                block.arm.size,
+                block.candidate,
+            )
+            with self._stopwatch("rounding"), np.errstate(all="ignore"):
+                if stage.is_gauge_free:
+                    block.rounded = round_pair(
+                        stage.table,
+                        stage.judge,
+                        candidate.matrices,
+                        candidate.merit,
+                        self._deadline,
+                    )
+                else:
+                    ansatz = stage.filling(size), stage.problem(size), stage.units(size)
+                    block.rounded = round_within(
+                        *ansatz, stage.judge, candidate.point, self._deadline
+                    )
+            if block.rounded is None:
+                self.unrounded += 1
+            else:
+                block.merit = block.rounded.merit
+        return block.rounded
+
+    def _prove_alone(self, block: _Block) -> bool:
+        """Returns whether the block is worth keeping for a sum."""
+        block.is_proved = True
+        rounded = self._round(block)
+        if rounded is None:
+            return False
+        verdict = self._record(block.arm, [rounded])
+        # In mechanics a block with H alone is a fake, and yet a good summand.
+        return verdict == "partial" or (
+            verdict == "fake" and not self._system.is_field and len(block.merit.gained) > 0
+        )
+
+    def _prove_sum(self, blocks: list[_Block]) -> None:
+        judge = self._schedule.stage(blocks[-1].arm).judge
+        whole = _total(blocks).ranks[:2]
+        for block in sorted(blocks, key=lambda b: (b.merit.ranks, -b.arm.size)):
+            rest = [other for other in blocks if other is not block]
+            if rest and _total(rest).ranks[:2] == whole:
+                blocks = rest
+        if len(blocks) == 1 and blocks[0].is_proved:
+            return
+        summands = list(map(self._round, blocks))
+        spoilt = [block for block in blocks if block.rounded is None]
+        if not spoilt and judge.suffices(_total(blocks)):
+            self._record(blocks[-1].arm, list(filter(None, summands)))
+            spoilt = blocks if judge.sees_all(_total(blocks)) else []
+        self._pool = [block for block in self._pool if block not in spoilt]
+
+    def _record(self, arm: Arm, summands: list[Rounded]) -> str:
+        can_be_real = not self._schedule.stage(arm).terms.values.imag.any()
+        price = sum(rounded.price(can_be_real) for rounded in summands)
+        pair = self._carry_back[arm.view](direct_sum([r.pair for r in summands], self._system))
+        proof = self._prove(pair)
+        if proof is None:
+            return "none"
+        found = Found(pair, proof, price, all(r.is_plain(can_be_real) for r in summands))
+        if proof.verdict == "genuine":
+            rivals = [other for other in self.genuine if self._are_equivalent(other.pair, pair)]
+            others = [other for other in self.genuine if other not in rivals]
+            self.genuine = sorted([*others, min([*rivals, found], key=_price)], key=_price)
+        elif proof.verdict == "partial" and all(other.pair != pair for other in self.partial):
+            ranked = sorted(
+                [*self.partial, found], key=lambda f: (-len(f.proof.integrals), f.price)
+            )
+            self.partial = ranked[:_MOST_PARTIAL]
+        self.fakes += proof.verdict == "fake"
+        return proof.verdict
+
+    def _prove(self, pair: Pair) -> Proof | None:
+        def checkpoint() -> None:
+            if self._deadline.expired:
+                raise _OutOfTime
+
+        try:
+            with self._stopwatch("proof"):
+                return prove(self._system, pair, checkpoint=checkpoint)
+        except (_OutOfTime, UnsupportedError, LimitError):
+            return None
+
+    def state(self) -> dict[str, Any]:
+        def written(found: Found) -> list[Any]:
+            return [pair_to_dict(found.pair, self._system), found.price, found.is_plain]
+
+        def numbers(block: _Block) -> list[Any]:
+            own = block.candidate
+            arrays = own.point, own.matrices, own.merit.seen, own.merit.gained
+            parts = [
+                [array.shape, array.real.ravel().tolist(), array.imag.ravel().tolist()]
+                for array in arrays
+            ]
+            place = self._schedule.arms.index(block.arm)
+            return [place, parts, own.merit.spectrum, block.is_proved, block.rounded is not None]
+
+        return {
+            "genuine": list(map(written, self.genuine)),
+            "partial": list(map(written, self.partial)),
+            "pool": list(map(numbers, self._pool)),
+            "counts": [self.fakes, self.unrounded, self.side_proofs],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Stored pairs are proved again."""
+        for verdict in ("genuine", "partial"):
+            for table, price, is_plain in state[verdict]:
+                pair = pair_from_dict(table, self._system)
+                proof = prove(self._system, pair)
+                getattr(self, verdict).extend(
+                    [Found(pair, proof, price, is_plain)] * (proof.verdict == verdict)
+                )
+        for place, parts, spectrum, is_proved, is_rounded in state["pool"]:
+            point, matrices, seen, gained = (
+                (np.array(real) + 1j * np.array(imag)).reshape(shape) for shape, real, imag in parts
+            )
+            merit = Merit(seen, gained, spectrum)
+            self._pool.append(
+                _Block(
+                    self._schedule.arms[place], Candidate(point, matrices, merit), merit, is_proved
+                )
+            )
+            if is_rounded:
+                self._round(self._pool[-1])
+        self.fakes, self.unrounded, self.side_proofs = state["counts"]
+
+
+def _price(found: Found) -> float:
+    return found.price
+
+
+def _total(blocks: list[_Block]) -> Merit:
+    return reduce(add, (block.merit for block in blocks))
+
+
+def direct_sum(pairs: list[Pair], system: System) -> Pair:
+    """The blocks share `lam`. The other symbols of their curves are kept apart."""
+    if len(pairs) == 1:
+        return pairs[0]
+    taken, renamed = {lam, *system.declared}, []
+    for pair in pairs:
+        bound = sorted(sp.Tuple(*pair.curve).free_symbols - {lam, *system.declared}, key=str)
+        fresh = (s for s in sp.numbered_symbols("mu", start=1) if s not in taken | set(bound))
+        names = {symbol: next(fresh) if symbol in taken else symbol for symbol in bound}
+        taken |= set(names.values())
+        renamed.append([part.xreplace(names) for part in (pair.first, pair.second, *pair.curve)])
+    first, second = (sp.ImmutableMatrix(sp.diag(*(parts[k] for parts in renamed))) for k in (0, 1))
+    return Pair(first, second, tuple(relation for parts in renamed for relation in parts[2:]))
