@@ -55,10 +55,7 @@ class Result(ABC):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write JSON that `symlax.load` reads. An error leaves an older file as it was."""
-        try:
-            write_atomically(Path(path), f"{self.to_json()}\n".encode())
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}.") from None
+        save_bytes(path, f"{self.to_json()}\n".encode())
 
     def latex(self) -> str:
         """A fragment to paste into a document that loads amsmath."""
@@ -72,6 +69,13 @@ class Result(ABC):
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle {as_math(self.blocks())}$"
+
+
+def save_bytes(path: str | PathLike[str], content: bytes) -> None:
+    try:
+        write_atomically(Path(path), content)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write {path}: {getattr(error, 'strerror', error)}.") from None
 
 
 def _plain(value: Any) -> Any:

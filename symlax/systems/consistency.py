@@ -8,15 +8,26 @@ from symlax.algebra import Element
 from symlax.errors import InputError
 from symlax.systems.calculus import SystemRing, system_ring
 from symlax.systems.jets import gradient
+from symlax.systems.messages import located
 from symlax.systems.model import System
+from symlax.systems.untangle import untangled
 
 
 def check_consistent(system: System) -> System:
+    change = untangled(system) if system.constraints else None
+    if change is None:
+        _check(system)
+    else:
+        with located("in linear combinations of the variables that separate the constraints"):
+            _check(change.system)
+    return system
+
+
+def _check(system: System) -> None:
     if system.kind == "poisson" and system.brackets is not None:
         _check_jacobi(system, system.brackets.todok())
     if system.constraints:
         system_ring(system)
-    return system
 
 
 def _check_jacobi(system: System, brackets: dict[tuple[int, int], sp.Expr]) -> None:

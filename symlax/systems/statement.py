@@ -62,7 +62,7 @@ def system_from_dict(
     elif "equations" in table:
         system = build.from_equations(system, equations("equations"), constraints)
     else:
-        given = read_list(table, "brackets", lambda item: _bracket(item, scope))
+        given = read_list(table, "brackets", lambda item: read_bracket(item, scope))
         brackets = build.bracket_matrix(system, given) if "brackets" in table else None
         system = build.from_hamiltonian(system, scalar("hamiltonian"), brackets, constraints)
     return check_consistent(replace(system, notation=with_derived_names(notation, system)))
@@ -119,6 +119,8 @@ def _kind(table: Mapping[str, Any]) -> Kind:
         raise InputError("no system is stated: give 'fields', 'variables' or 'coordinates'.")
     problems = [f"'{key}' is missing" for key in keys if key not in given]
     problems += [f"'{key}' does not belong" for key in sorted(given - set(keys))]
+    if "fields" in given and "brackets" in given:
+        raise InputError("the brackets of fields go under 'field_brackets'.")
     if problems:
         raise InputError(f"{' and '.join(problems)}. Such a system has {', '.join(keys)}.")
     return kind
@@ -161,7 +163,7 @@ def _without_label(text: object, system: System) -> object:
     return text
 
 
-def _bracket(item: object, scope: System) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+def read_bracket(item: object, scope: System) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
     match = _BRACKET.fullmatch(item) if isinstance(item, str) else None
     parts = [part.strip() for part in match.groups()] if match else item
     if not (isinstance(parts, list | tuple) and len(parts) == 3):

@@ -20,7 +20,12 @@ _FORMAT = re.compile(r"symlax\.(([a-z_]+)(?:\.[a-z_]+)?)/([1-9][0-9]{0,5})")
 def load(path: str | PathLike[str]) -> Any:
     """The result that `save` or `--out` wrote. A verdict is proved again, never read."""
     with located(printable(str(path))):
-        text = decode(read_bytes(path, limits.RESULT_BYTES))
+        content = read_bytes(path, limits.RESULT_BYTES)
+        if content[4:9] == b"\0\0\0\0{":  # safetensors: eight bytes of length, then JSON
+            from symlax.learning.storage import unpack
+
+            return result_from_dict(unpack(content))
+        text = decode(content)
         try:
             data = json.loads(text)
         except RecursionError:

@@ -73,6 +73,17 @@ def test_constraints_are_carried():
     assert change.system.constraints == (sp.sympify("4*a**2 + b**2 + c**2 - 1"),)
 
 
+def test_constraints_that_share_all_variables_are_still_checked():
+    names = [f"w{k}" for k in range(6)]
+    data = system_to_dict(
+        change_variables(catalogue["neumann"], sp.ones(6) + sp.eye(6), names).system
+    )
+    assert len(system_from_dict(data).constraints) == 2
+    data["brackets"][0] += " + w0"
+    with pytest.raises(InputError, match="Jacobi"):
+        system_from_dict(data)
+
+
 @pytest.mark.parametrize(
     ("matrix", "hint"),
     [
