@@ -24,6 +24,7 @@ _HOMES = {
     "learn": "workflows.learn",
     "predict": "workflows.predict",
     "load": "workflows.load",
+    "training_data": "workflows.training_data",
     "verify": "workflows.verify",
     "complete": "workflows.complete",
     "flows": "workflows.flows",
