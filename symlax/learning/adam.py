@@ -13,8 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from symlax.errors import InputError
 from symlax.learning.network import Network, Scaling
 from symlax.runner import import_extra
+from symlax.systems.messages import quoted
 
 torch = import_extra("torch", "The paper's recipe")
 
@@ -25,23 +27,19 @@ class Adam:
     """Trains members one after another. `state` holds all that resuming needs, as arrays."""
 
     def __init__(self, samples: tuple[np.ndarray, ...], seed: int, device: str = "cpu") -> None:
+        try:
+            torch.zeros(1, device=device).item()
+        except (AssertionError, ImportError, RuntimeError):
+            raise InputError(f"torch has no device {quoted(device)} here.") from None
         self._samples = [
             torch.tensor(array, dtype=torch.float32, device=device) for array in samples
         ]
         self._seed, self._device = seed, device
         size, count = samples[0].shape[1], samples[1].shape[1]
         self._widths = (size + count, *_WIDTHS, 1)
-        ones, zeros = np.ones, np.zeros
-        self._scaling = Scaling(
-            ones(count),
-            zeros(count),
-            ones(count),
-            zeros(size),
-            ones(size + 1),
-            zeros((size + 1, count)),
-        )
-        self._exponents = zeros((1, count))
-        self.state: dict[str, np.ndarray] = {"epochs_done": zeros(1)}
+        self._scaling = Scaling.identity(size, count)
+        self._exponents = np.zeros((1, count))
+        self.state: dict[str, np.ndarray] = {"epochs_done": np.zeros(1)}
 
     @property
     def epochs_done(self) -> int:

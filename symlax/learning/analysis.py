@@ -55,7 +55,7 @@ def taylor_coefficients(
     mean = np.zeros(len(powers))
     for member in model.members:
         series = np.array([power if sum(power) == 1 else [0] * size for power in powers], float)
-        series[0] = about - model.scaling.centre
+        series[0] = about
         for depth, (matrix, bias) in enumerate(member.fixed(parameters)):
             series = (tanh(series) if depth else series) @ matrix.T
             series[0] += bias

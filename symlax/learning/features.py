@@ -80,7 +80,7 @@ class LinearProblem:
         scales = scaling.scales(channels)
         self._priors = settings.decay ** exponents.sum(axis=1)
         mixtures = monomials(channels, exponents) * self._priors * windows.trust[:, None]
-        means = mixtures[:, :, None] * self._window_means(scales[:, :-1])
+        means = mixtures[:, :, None] * self._window_means(scaling.centres(channels), scales[:, :-1])
         self._means = means.reshape(len(windows), -1)
         units = windows.units * scaling.sizes[:-1] / scaling.sizes[-1]
         # Each unit adds as much to the gradient as any other, so that the ridge treats all alike.
@@ -90,10 +90,10 @@ class LinearProblem:
         self._to_physical = scales[:, -1:] / scales[:, :-1] * units / windows.trust[:, None]
         self._targets = windows.gradients / self._to_physical
 
-    def _window_means(self, scales: np.ndarray) -> np.ndarray:
+    def _window_means(self, centres: np.ndarray, scales: np.ndarray) -> np.ndarray:
         count, length, size = self.windows.states.shape
         inputs = np.ones((count, length, size + 1))
-        inputs[..., :size] = (self.windows.states - self.scaling.centre) / scales[:, None]
+        inputs[..., :size] = (self.windows.states - centres[:, None]) / scales[:, None]
         weights = np.vstack([self.matrix.T, self.bias])
         means = np.empty((count, 1, len(self.bias)))
         step = max(1, _CACHED_NUMBERS // (length * len(self.bias)))

@@ -6,7 +6,6 @@ Terms are chosen and rounded on two thirds of the orbits, and judged on the rest
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -57,13 +56,9 @@ def find_formula(
     train, test = windows[~left_out], windows[left_out][:4000]
     size = windows.states.shape[-1]
     samples = len(train) * size / survey.overlap
-    learned = [
-        model.gradient(test.states[p], test.parameters[p, None])
-        for p in model.parts(len(test), test.weights.shape[1])
-    ]
     # The network has seen these orbits, and has fitted a little of their noise.
     optimism = min(1.0, sum(model.members[0].widths) * len(model.members[0].exponents) / samples)
-    network_error = test.error(test.mean(np.concatenate(learned))) * (1.03 + optimism)
+    network_error = model.error(test) * (1.03 + optimism)
     allowed = max(min(network_error, 3 * survey.noise_floor or np.inf, 0.25), 3 * _TOLERANCES[0])
 
     libraries = [
@@ -72,17 +67,11 @@ def find_formula(
     ]
     usable = [library for library in libraries if library]
     usable = usable[-1:] if degree is not None or len(usable) < 4 else usable[2:]
-    verdict = Verdict((), None, "there are too many terms to choose from")
+    reason = "no terms were offered" if degree == 0 and not own else "there are too many terms"
+    verdict = Verdict((), None, reason)
     for library in usable:
-        sample = train[
-            : max(
-                200,
-                min(
-                    _DESIGN_NUMBERS // (size * len(library.terms)),
-                    1000 if survey.noise < 1e-5 else 6000,
-                ),
-            )
-        ]
+        room = max(200, _DESIGN_NUMBERS // (size * len(library.terms)))
+        sample = train[: min(room, 1000 if survey.noise < 1e-5 else 6000)]
         gram = _unit_gram(library.design(sample))
         chosen = Regression(gram, min(samples, len(sample) * size), 5 * _TOLERANCES[0]).select()
         verdict = _judge(library.only(chosen), train, test, samples, allowed, degree is None)
@@ -112,26 +101,22 @@ def _judge(
     triangle, checks = np.linalg.qr(library.design(train), mode="r"), library.design(test)
     candidates = []
     for tolerance in _TOLERANCES:
-        kept = Regression(_unit_gram(triangle), samples, tolerance).pruned(
-            list(range(len(library.terms)))
-        )
+        regression = Regression(_unit_gram(triangle), samples, tolerance)
+        kept = regression.pruned(list(range(len(library.terms))))
         terms, weights = _rounded(library, kept, triangle, samples)
         error = float(np.linalg.norm(checks @ np.append(weights, -1.0)))
-        if terms and all(t.is_simple for t in terms) and error <= max(allowed, 3 * tolerance):
-            return Verdict(terms, error)
-        candidates.append((terms, error, library.only(np.flatnonzero(weights).tolist())))
-    fitting = [candidate for candidate in candidates if candidate[0] and candidate[1] <= allowed]
-    if not fitting:
-        error = min(error for _, error, _ in candidates)
+        is_simple = all(term.is_simple for term in terms)
+        fits = bool(terms) and error <= max(allowed, 3 * tolerance * is_simple)
+        # The best is the most exact of the simple formulas, or else the shortest of the others.
+        rank = (fits, is_simple, -tolerance if is_simple else tolerance) if fits else (fits, -error)
+        candidates.append((rank, terms, error, library.only(np.flatnonzero(weights).tolist())))
+    (fits, is_simple, *_), terms, error, used = max(candidates, key=lambda c: c[0])
+    if not fits:
         reason = f"the best is off by {error:.1e} on orbits left out, where {allowed:.1e} would fit"
         return Verdict((), error, reason)
-    terms, error, used = fitting[-1]
-    if is_open_ended and any(
-        isinstance(shape, tuple) and sum(shape) > 4 for shape, _ in used.terms
-    ):
+    if is_open_ended and not is_simple and used.degree > 4:
         return Verdict((), error, "what fits looks like a power series cut short")
-    values = len(np.unique(train.parameters, axis=0))
-    if values > 2 and max(Counter(shape for shape, _ in used.terms).values()) >= values:
+    if used.interpolates(train.parameters):
         return Verdict((), error, "what fits only interpolates between the parameter values")
     return Verdict(terms, error)
 
@@ -171,7 +156,7 @@ def simplest_near(value: float, margin: float) -> tuple[Fraction, bool]:
     # About 0.6 q² margin of all numbers lie this near a fraction with denominator q or less.
     small = min(12.0, math.sqrt(0.15 / margin))
     bound = int(min(max(small, math.sqrt(5e-4 / margin)), 1e4))
-    if 1 <= bound and margin < 0.1 * abs(value):
+    if bound and margin < 0.1 * abs(value):
         fraction = exact.limit_denominator(bound)
         if abs(fraction - exact) <= margin:
             return fraction, True

@@ -16,8 +16,12 @@ from symlax.errors import InputError
 from symlax.learning.network import exponents_up_to, monomials
 from symlax.learning.trajectories import Names
 from symlax.learning.windows import Windows
+from symlax.systems import parse_expression
+from symlax.systems.build import declarations
+from symlax.systems.messages import located, quoted
+from symlax.systems.notation import as_sympy
 
-MOST_CANDIDATES = 2500
+MOST_CANDIDATES, MOST_OWN_TERMS = 2500, 200
 _ROWS_AT_ONCE = 20_000
 
 Powers = tuple[int, ...]
@@ -37,6 +41,21 @@ class Library:
 
     def only(self, chosen: Sequence[int]) -> Library:
         return replace(self, terms=tuple(self.terms[i] for i in chosen))
+
+    @property
+    def degree(self) -> int:
+        return max((sum(shape) for shape, _ in self.terms if isinstance(shape, tuple)), default=0)
+
+    def interpolates(self, parameters: np.ndarray) -> bool:
+        """Whether some shape has a curve of a coefficient that could pass through any values."""
+        values = np.unique(parameters, axis=0) / self.sizes[len(self.names.state) :]
+        for shape in {shape for shape, _ in self.terms}:
+            factors = np.array([factor for other, factor in self.terms if other == shape], float)
+            is_line = (factors >= 0).all() and (factors.sum(axis=1) <= 1).all()
+            tested = monomials(values, factors).any(axis=1).sum()
+            if not is_line and len(factors) >= max(2, tested):
+                return True
+        return False
 
     def expression(self, index: int) -> tuple[sp.Expr, float]:
         """A term, and the number that its column was divided by."""
@@ -105,11 +124,36 @@ class Library:
         return windows.mean(values)
 
 
+def read_term(term: object, names: Names) -> sp.Expr:
+    """A term in plain symbols, from text or sympy."""
+    scope = declarations("ode", list(map(sp.Symbol, names.inputs)))
+    with located(f"the term {quoted(term)}"):
+        if isinstance(term, str):
+            expression = parse_expression(term, scope)
+        else:
+            expression = scope.from_user(as_sympy(term))
+        held = {symbol.name for symbol in expression.free_symbols}
+        if strangers := sorted(held - set(names.inputs)):
+            raise InputError(f"'{strangers[0]}' is neither a variable nor a parameter.")
+        if held.isdisjoint(names.state):
+            raise InputError("it holds no coordinate or momentum, so it moves nothing.")
+    return expression
+
+
 @lru_cache(maxsize=256)
 def _gradient_of(shape: sp.Expr, names: Names) -> Generated:
     real = [sp.Symbol(name, real=True) for name in names.inputs]
     shape = shape.xreplace({sp.Symbol(symbol.name): symbol for symbol in real})
     return generate([shape.diff(symbol) for symbol in real[: len(names.state)]], real)
+
+
+def _factors(parameters: np.ndarray, order: int, inverses: bool) -> list[Powers]:
+    factors: list[Powers] = [()]
+    for column in parameters.T:
+        powers = range(-2 * (inverses and column.min() > 0), order + 1) if np.ptp(column) else [0]
+        longer = ((*factor, power) for factor in factors for power in powers)
+        factors = [factor for factor in longer if sum(map(abs, factor)) <= order]
+    return sorted(factors, key=lambda factor: (sum(map(abs, factor)), min(factor, default=0) < 0))
 
 
 def library_for(
@@ -124,18 +168,11 @@ def library_for(
         return None
     rows = exponents_up_to(degree, [degree] * size).astype(int)[1:].tolist()
     shapes: list[Powers | sp.Expr] = [*own, *map(tuple, rows)]
-    ranges = [
-        [0] if np.ptp(column) == 0 else [0, 1, 2] if column.min() <= 0 else [0, 1, -1, 2, -2]
-        for column in windows.parameters.T
-    ]
-    factors: list[Powers] = [()]
-    for powers in ranges:
-        longer = ((*factor, power) for factor in factors for power in powers)
-        factors = [factor for factor in longer if sum(map(abs, factor)) <= 2]
-    factors.sort(key=lambda factor: (sum(map(abs, factor)), min(factor, default=0) < 0))
-    if len(shapes) * len(factors) > MOST_CANDIDATES:
-        factors = [factor for factor in factors if sum(factor) == sum(map(abs, factor)) <= 1]
-    if not 0 < len(shapes) * len(factors) <= MOST_CANDIDATES:
+    for order, inverses in [(3, True), (2, True), (1, False)]:
+        factors = _factors(windows.parameters, order, inverses)
+        if 0 < len(shapes) * len(factors) <= MOST_CANDIDATES // (3 if order > 2 else 1):
+            break
+    else:
         return None
     sizes = np.append(
         np.abs(windows.states[:, 0]).max(axis=0), np.abs(windows.parameters).max(axis=0)

@@ -11,6 +11,7 @@ import numpy as np
 from symlax.errors import InputError
 from symlax.learning.network import Network, Scaling, exponents_up_to, monomials
 from symlax.learning.trajectories import Names, Trajectories
+from symlax.learning.windows import Windows
 
 _NUMBERS_AT_ONCE = 200_000
 #: Noise and sampling blur the edge of the data by about this share of their range.
@@ -40,7 +41,7 @@ class Model:
         """The state at which H is zero."""
         channels = self.scaling.channels(parameters, xp)
         scaled = monomials(channels, self.zero_exponents) @ self.zero
-        return self.scaling.centre + scaled * self.scaling.scales(channels, xp)[..., :-1]
+        return self.scaling.centres(channels) + scaled * self.scaling.scales(channels, xp)[..., :-1]
 
     def energies(self, states: Any, parameters: Any, xp: Any = np) -> Any:
         """Each member's H, along a new first axis."""
@@ -54,6 +55,12 @@ class Model:
 
     def gradient(self, states: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         return np.mean([member.gradient(states, parameters) for member in self.members], axis=0)
+
+    def error(self, windows: Windows) -> float:
+        """The relative error of Hamilton's equations."""
+        parts = (windows[part] for part in self.parts(*windows.weights.shape))
+        means = [w.mean(self.gradient(w.states, w.parameters[:, None])) for w in parts]
+        return windows.error(np.concatenate(means))
 
     def parts(self, count: int, points_each: int = 1) -> Iterator[slice]:
         """Slices of `count` rows, small enough for the layers to stay in the cache."""
@@ -81,8 +88,10 @@ class Model:
         return energy, spread, outside
 
     def scaled(self, states: np.ndarray, parameters: np.ndarray, energy: np.ndarray) -> np.ndarray:
-        scales = self.scaling.scales(self.scaling.channels(parameters))
-        return np.column_stack([states - self.scaling.centre, energy]) / scales
+        channels = self.scaling.channels(parameters)
+        return np.column_stack(
+            [states - self.scaling.centres(channels), energy]
+        ) / self.scaling.scales(channels)
 
     def is_extrapolated(self, parameters: np.ndarray) -> np.ndarray:
         low, high = self.data_range[:, len(self.names.state) :]
@@ -96,7 +105,7 @@ class Model:
             if power <= 0 and (values <= 0).any():
                 form = f"log {name}" if power == 0 else f"1/{name}"
                 raise InputError(
-                    f"this model depends on {form}, so it has no value at {name} = {values.min():g}."
+                    f"this model depends on {form}, so {name} cannot be {values.min():g}."
                 )
 
     def tensors(self) -> dict[str, np.ndarray]:
@@ -133,15 +142,22 @@ def assemble(members: Sequence[Network], data: Trajectories) -> tuple[Model, boo
             for end in (np.min, np.max)
         ]
     )
-    rows = np.random.default_rng(0).permutation(len(data.states))[: 20_000 // len(members)]
+    rows = np.random.default_rng(0).permutation(len(data.states))[
+        : max(2000, 10_000 // len(members))
+    ]
     states, parameters = data.states[rows], data.parameters[data.orbits[rows]]
 
     def zeroed(exponents: np.ndarray, zero: np.ndarray, scaled_range: np.ndarray) -> Model:
         return Model(data.names, tuple(members), exponents, zero, data_range, scaled_range)
 
     draft = zeroed(np.zeros((1, count)), np.zeros((1, size)), data_range)
-    scaled = draft.scaled(states, parameters, draft.energies(states, parameters).mean(axis=0))
-    lowest = scaled[scaled[:, -1].argmin(), :-1]
+    energy = np.concatenate(
+        [draft.energies(states[p], parameters[p]).mean(axis=0) for p in draft.parts(len(rows))]
+    )
+    scaled = draft.scaled(states, parameters, energy)
+    # Energies can be compared only at equal parameters.
+    alike = scaled[(parameters == parameters[0]).all(axis=1)]
+    lowest = alike[alike[:, -1].argmin(), :-1]
     values = np.unique(data.parameters, axis=0)
     values = values[:: -(-len(values) // 100)]
     bottoms = _descend(draft, lowest, values)
@@ -151,18 +167,21 @@ def assemble(members: Sequence[Network], data: Trajectories) -> tuple[Model, boo
         exponents = exponents_up_to(3, [len(np.unique(column)) - 1 for column in values.T])
         terms = monomials(draft.scaling.channels(values), exponents)
         zero = np.linalg.lstsq(terms, bottoms, rcond=1e-6)[0]
-    energy = zeroed(exponents, zero, data_range).energies(states, parameters).mean(axis=0)
+    distinct, index = np.unique(data.orbits[rows], return_inverse=True)
+    origins = zeroed(exponents, zero, data_range).origin(data.parameters[distinct])
+    energy -= draft.energies(origins, data.parameters[distinct]).mean(axis=0)[index]
     scaled = np.vstack([draft.scaled(states, parameters, energy), np.append(zero[0], 0.0)])
     return zeroed(exponents, zero, np.array([scaled.min(axis=0), scaled.max(axis=0)])), has_well
 
 
 def _descend(model: Model, start: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The scaled state at which H is least, for each row of parameters; NaN if there is none."""
-    scales = model.scaling.scales(model.scaling.channels(values))[:, None]
+    channels = model.scaling.channels(values)[:, None]
+    centres, scales = model.scaling.centres(channels), model.scaling.scales(channels)
     nudges = 1e-4 * np.vstack([np.zeros_like(start), np.eye(len(start))])
     points = np.tile(start, (len(values), 1))
     for _ in range(30):
-        states = model.scaling.centre + (points[:, None] + nudges) * scales[..., :-1]
+        states = centres + (points[:, None] + nudges) * scales[..., :-1]
         slopes = model.gradient(states, values[:, None]) * scales[..., :-1] / scales[..., -1:]
         curvatures, axes = np.linalg.eigh((slopes[:, 1:] - slopes[:, :1]) / 1e-4)
         stiffest = np.abs(curvatures).max(axis=1, keepdims=True) + 1e-300

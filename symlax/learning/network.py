@@ -16,23 +16,34 @@ class Scaling:
     """The map from a state z and parameters α to the inputs (u, a) of the layers.
 
         a = (α^power − middle) / half      (log α for the power 0)
-        u = (z − centre) / s[:-1],   s = sizes · exp(stretch · a)
+        u = (z − centre − drift · a) / s[:-1],   s = sizes · exp(stretch · a)
 
-    A parameter that mainly sets a length, a mass or an energy is taken up by `stretch`.
+    They take up a parameter that mainly sets a position, a length, a mass or an energy.
     """
 
     powers: np.ndarray
     middle: np.ndarray
     half: np.ndarray
     centre: np.ndarray
+    drift: np.ndarray
     sizes: np.ndarray
     stretch: np.ndarray
+
+    @classmethod
+    def identity(cls, size: int, count: int) -> Scaling:
+        """For `size` variables and `count` parameters."""
+        ones, zeros = np.ones, np.zeros
+        state = zeros(size), zeros((size, count)), ones(size + 1), zeros((size + 1, count))
+        return cls(ones(count), zeros(count), ones(count), *state)
 
     def channels(self, parameters: Any, xp: Any = np) -> Any:
         """a. `xp` is numpy or torch, whichever holds the arrays."""
         is_log = self.powers == 0
         logs = xp.log(xp.where(is_log, parameters, 1.0))
         return (xp.where(is_log, logs, parameters**self.powers) - self.middle) / self.half
+
+    def centres(self, channels: Any) -> Any:
+        return self.centre + channels @ self.drift.T
 
     def scales(self, channels: Any, xp: Any = np) -> Any:
         """s: one for each variable, then the energy's."""
@@ -73,20 +84,21 @@ class Network:
         channels = self.scaling.channels(parameters, xp)
         scales = self.scaling.scales(channels, xp)
         (matrix, bias), size = self.layers[0], states.shape[-1]
-        inputs = (states - self.scaling.centre) / scales[..., :-1]
+        inputs = (states - self.scaling.centres(channels)) / scales[..., :-1]
         hidden = [xp.tanh(inputs @ matrix[:, :size].T + (channels @ matrix[:, size:].T + bias))]
         for matrix, bias in self.layers[1:-1]:
             hidden.append(xp.tanh(hidden[-1] @ matrix.T + bias))
         return hidden, scales[..., :-1], monomials(channels, self.exponents) * scales[..., -1:]
 
     def fixed(self, parameters: np.ndarray) -> Sequence[Layer]:
-        """Plain layers that take z − centre to H, at one set of parameter values."""
+        """Plain layers that take z to H, at one set of parameter values."""
         channels = self.scaling.channels(parameters)
         scales, size = self.scaling.scales(channels), len(self.scaling.centre)
         (first, bias), *middle, (last, offset) = self.layers
         mixture = monomials(channels, self.exponents)[None] * scales[-1]
+        matrix = first[:, :size] / scales[:-1]
         return [
-            (first[:, :size] / scales[:-1], bias + first[:, size:] @ channels),
+            (matrix, bias + first[:, size:] @ channels - matrix @ self.scaling.centres(channels)),
             *middle,
             (mixture @ last, mixture @ offset),
         ]

@@ -19,7 +19,7 @@ def scaling_for(windows: Windows, powers: Sequence[float], stretched: bool) -> S
     states = windows.states[:, windows.states.shape[1] // 2]
     size, count = states.shape[1], len(powers)
     centre, stretch = states.mean(axis=0), np.zeros((size + 1, count))
-    raw = Scaling(np.array(powers, float), np.zeros(count), np.ones(count), centre, centre, stretch)
+    raw = replace(Scaling.identity(size, count), powers=np.array(powers, float))
     channels = raw.channels(windows.parameters)
     low, high = channels.min(axis=0), channels.max(axis=0)
     middle, half = (low + high) / 2, np.where(high > low, (high - low) / 2, 1.0)
@@ -32,7 +32,7 @@ def scaling_for(windows: Windows, powers: Sequence[float], stretched: bool) -> S
     varies = reach > 1e-12 * np.abs(centre)
     energy = float(np.median((reach * windows.units)[varies])) if varies.any() else 1.0
     sizes = np.append(np.where(varies, reach, energy / windows.units), energy)
-    return Scaling(raw.powers, middle, half, centre, sizes, stretch)
+    return Scaling(raw.powers, middle, half, centre, raw.drift, sizes, stretch)
 
 
 def _stretch(
@@ -55,27 +55,30 @@ def _stretch(
     for _ in range(3):
         stretch = slopes(states - means)
         for k, growth in enumerate(np.exp(stretch @ channels.T)):
-            # z = centre + drift · growth; the penalty settles a drift that the data leave open.
+            # z = centre + offset · growth; the penalty settles an offset that the data leave open.
             shape = np.column_stack([1 / growth, np.ones(len(growth))])
             normal = shape.T @ shape / len(shape) + np.diag([0, 1e-3])
-            centre[k], drift = np.linalg.solve(
+            centre[k], offset = np.linalg.solve(
                 normal, shape.T @ (states[:, k] / growth) / len(shape)
             )
-            means[:, k] = centre[k] + drift * growth
+            means[:, k] = centre[k] + offset * growth
     return centre, np.vstack([stretch, np.median(stretch + slopes(gradients), axis=0)])
 
 
 def refined(scaling: Scaling, windows: Windows, settings: Settings, seed: int) -> Scaling:
-    """The stretch and centre at which one network, blind to the parameters, fits best.
+    """The centre, drift and stretch at which one network, blind to the parameters, fits best.
 
     Gauss-Newton, with the output weights solved for at each point (variable projection).
     """
     size, blind = len(scaling.centre), np.zeros((1, len(scaling.powers)))
 
     def moved(by: np.ndarray) -> Scaling:
-        centre = scaling.centre + by[:size] * scaling.sizes[:-1]
+        centre, drift, stretch = np.split(by, [size, size + scaling.drift.size])
         return replace(
-            scaling, centre=centre, stretch=scaling.stretch + by[size:].reshape(size + 1, -1)
+            scaling,
+            centre=scaling.centre + centre * scaling.sizes[:-1],
+            drift=drift.reshape(size, -1) * scaling.sizes[:-1, None],
+            stretch=scaling.stretch + stretch.reshape(size + 1, -1),
         )
 
     def residuals(by: np.ndarray) -> np.ndarray:
@@ -83,7 +86,7 @@ def refined(scaling: Scaling, windows: Windows, settings: Settings, seed: int) -
         gradients = problem.gradients(solve(problem.normal_equations(), settings.ridge))
         return windows.residuals(gradients).ravel()
 
-    point = np.zeros(size + scaling.stretch.size)
+    point = np.zeros(size + scaling.drift.size + scaling.stretch.size)
     errors = residuals(point)
     for _ in range(12):
         nudged = [residuals(point + nudge) for nudge in _NUDGE * np.eye(len(point))]

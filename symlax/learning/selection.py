@@ -51,7 +51,8 @@ class Search:
         self._sample = 2000 if is_noisy else 900
         # Noise adds a floor to every error, beside which a real gain looks small.
         self._worthwhile = 0.995 if is_noisy else 0.95
-        self._mixing_gain = 0.95 if is_noisy else 0.7
+        # A form with fewer uses, such as log α or a non-separable H, must win by this much.
+        self._clear_gain = 0.95 if is_noisy else 0.7
         self._size = windows.states.shape[-1]
         self._values = [np.unique(column) for column in windows.parameters.T]
         self._scalings: dict[tuple, Scaling] = {}
@@ -68,7 +69,7 @@ class Search:
             if sweep < 2:
                 yield from self._try_mixing(2 * units)
             if sweep < 3 and self._is_small():
-                yield from self._try(self._parameter_forms())
+                yield from self._try(self._parameter_forms(), self._clear_gain**2)
             if len(self._folds) > 1:
                 yield from self._walk(_raised(1), _raised(-1))
             if self._best.settings.degree > 1 and self._is_small():
@@ -84,7 +85,7 @@ class Search:
             if sweep and self._best.error > before * self._worthwhile**4:
                 break
         if mixed := self._best.settings.units[2]:
-            yield from self._try([lambda s: _apart(s, mixed)], 1 / self._mixing_gain)
+            yield from self._try([lambda s: _apart(s, mixed)], 1 / self._clear_gain)
 
     @property
     def best(self) -> Trial:
@@ -137,9 +138,9 @@ class Search:
             return
         mixed = self._trial(replace(settings, units=(*settings.units[:2], count)))
         yield self._best
-        if mixed.fit_error < best.fit_error * self._mixing_gain:
+        if mixed.fit_error < best.fit_error * self._clear_gain:
             apart = self._trial(_apart(settings, count))
-            if mixed.error < best.error and mixed.fit_error < apart.fit_error * self._mixing_gain:
+            if mixed.error < best.error and mixed.fit_error < apart.fit_error * self._clear_gain:
                 self._best = mixed
             yield self._best
 
@@ -168,7 +169,7 @@ class Search:
     def _parameter_forms(self) -> list[Move]:
         """Masses enter as 1/m, frequencies as ω², and scales by stretching with log α."""
         moves: list[Move] = []
-        if (self._best.parameter_error or 0) < 1.15 * self._best.fit_error:
+        if (self._best.parameter_error or 0) < max(1.15 * self._best.fit_error, 1e-3):
             return moves
         for i, values in enumerate(self._values):
             if len(values) > 2 and values[0] > 0:
@@ -177,7 +178,11 @@ class Search:
         moves.append(_stretched("measured", logs))
         if self._size * (len(logs) + 1) <= 24:
             fitted, sharper = _stretched("fitted", logs), _sharpened(range(self._size // 2), 2.5)
-            moves += [fitted, lambda s: sharper(fitted(s))]
+            moves += [
+                fitted,
+                lambda s: sharper(fitted(s)),
+                _stretched("fitted", (1.0,) * len(logs)),
+            ]
         return moves
 
     def _sharpness_axes(self, sweep: int) -> list[tuple[float, range]]:

@@ -70,6 +70,7 @@ class Regression:
         for column in list(chosen):
             others = [other for other in chosen if other != column]
             gains, misfit = self._gains(others)
-            if gains.max() > gains[column] + 0.1 * self._threshold(misfit - gains[column]):
+            lead = 0.1 * self._threshold(misfit - gains[column]) * (gains.argmax() > column)
+            if gains.max() > gains[column] + lead:
                 chosen = [*others, int(gains.argmax())]
         return chosen

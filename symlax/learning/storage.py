@@ -63,6 +63,7 @@ def checked_model(names: Names, named: dict[str, np.ndarray]) -> Model:
         **{f"matrix_{i}": (members, widths[i + 1], widths[i]) for i in range(depth)},
         **{f"bias_{i}": (members, widths[i + 1]) for i in range(depth)},
         "centre": (size,),
+        "drift": (size, count),
         "sizes": (size + 1,),
         "stretch": (size + 1, count),
         "exponents": (widths[-1], count),

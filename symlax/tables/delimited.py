@@ -21,6 +21,7 @@ _HEAD_BYTES, _HEAD_LINES = 200_000, 200
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _OTHER_SPELLINGS = {",": ".", "−": "-", "D": "e", "d": "e", "*^": "e"}
 _THOUSANDS = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"
+_NUMBER = re.compile(r"(?<![\w.])\.?\d")
 _ROW, _SURPLUS = "row", "surplus"
 
 
@@ -61,7 +62,9 @@ class Sheet:
             bad = column.is_null() if name in labels else ~column.is_finite().fill_null(False)
             if bad.any():
                 self._refuse_cell(found.filter(bad)[_ROW][0], index)
-            columns[name] = (column.rank("dense") if name in labels else column).to_numpy()
+            columns[name] = (
+                column.cast(pl.Categorical).to_physical() if name in labels else column
+            ).to_numpy()
         return Table(self.source, columns, found[_ROW].to_numpy())
 
     def text(self) -> pl.DataFrame:
@@ -160,6 +163,8 @@ def _header(lines: list[str], names: Sequence[str]) -> tuple[int, str, list[str]
     best: tuple[tuple[int, ...], int, str, list[str]] = ((-1,), 1, ",", [])
     for number, line in enumerate(lines, 1):
         bare = line.strip("\r ").removeprefix("#").lstrip(" ").replace("\r", " ")
+        if best[0][0] == len(names) and _NUMBER.search(bare):
+            break
         if not bare:
             continue
         for separator in _SEPARATORS:

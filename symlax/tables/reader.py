@@ -21,6 +21,8 @@ def read_table(
     A plain array holds the `required` columns in their order, then any of the `optional` ones.
     Columns listed in `labels` may hold any text; all others must hold finite numbers.
     """
+    if isinstance(source, Table):
+        return source
     if isinstance(source, str | os.PathLike):
         from symlax.tables.delimited import read_sheet
 

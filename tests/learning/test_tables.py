@@ -46,6 +46,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, text):
     ("text", "message"),
     [
         ("title\n" + CLEAN + "\n1,,2\n", "row 6: the cell under 'q' is empty"),
+        (CLEAN + CLEAN, "row 4: the cell under 't' holds 't'"),
         (CLEAN + "1,2\n", "row 4: the cell under 'p' is empty"),
         (CLEAN + "1,2,n/a\n", "row 4: the cell under 'p' holds 'n/a'"),
         (CLEAN + "#N/A,2,3\n", "row 4: the cell under 't' holds '#N/A'"),

@@ -1,0 +1,68 @@
+"""Trajectories to learn from, made as in Han et al."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from symlax.dynamics import inputs
+from symlax.errors import InputError
+from symlax.results.chaos import Orbits
+from symlax.systems.limits import require_at_most
+from symlax.workflows.chaos import load_flow, orbit
+
+_MOST_ORBITS = 10_000
+_TOLERANCE = 1e-10
+
+
+def training_data(
+    system: Any,
+    energy: Any,
+    orbits: int = 7,
+    *,
+    parameters: Mapping[Any, Any] | None = None,
+    time: float = 1000.0,
+    interval: float = 0.1,
+    noise: float = 0.0,
+    seed: int = 0,
+    near: Mapping[Any, Any] | None = None,
+    jobs: int | None = None,
+) -> Orbits:
+    """`orbits` orbits of a Hamiltonian system for each combination of the parameters' values.
+
+    `energy` is the pair (lowest, highest). That range is cut into `orbits` equal parts, and one
+    energy is drawn from each. Starts are drawn as in `chaos`. `noise` is the standard deviation
+    of the Gaussian noise added to each variable, relative to that variable's own.
+    """
+    flow = load_flow(system)
+    if not flow.is_canonical:
+        raise InputError("training data need a Hamiltonian in coordinates and momenta.")
+    ends = energy.split(":") if isinstance(energy, str) else np.ravel(energy)
+    if len(ends) != 2:
+        raise InputError("give the lowest and the highest energy, as in 0:1/6 or (0, 1/6).")
+    low, high = (inputs.as_number(end, "the energy") for end in ends)
+    if (noise := inputs.as_number(noise, "the noise")) < 0:
+        raise InputError("the noise must not be negative.")
+    orbits = inputs.as_count(orbits, "the number of orbits")
+    cases = inputs.as_cases(flow, parameters, high, None, orbits)
+    require_at_most(len(cases) * orbits, _MOST_ORBITS, "the number of orbits")
+
+    rng, rows = np.random.default_rng(inputs.as_count(seed, "the seed", 0)), []
+    for case in cases:
+        for level in low + (high - low) * (np.arange(orbits) + rng.random(orbits)) / orbits:
+            lot = int(rng.integers(2**31))
+            [start] = inputs.sample(flow, level, 1, parameters=case.parameters, seed=lot, near=near)
+            rows.append([*start, *case.parameters.values()])
+    initial = dict(zip([*flow.variables, *cases[0].parameters], np.transpose(rows), strict=True))
+    clean = orbit(flow, initial, time=time, interval=interval, tolerance=_TOLERANCE, jobs=jobs)
+    if not noise:
+        return clean
+    sizes = np.append(0, noise * np.vstack(clean.paths)[:, 1:].std(axis=0))
+    runs = (
+        replace(run, paths=tuple(p + sizes * rng.standard_normal(p.shape) for p in run.paths))
+        for run in clean.runs
+    )
+    return replace(clean, runs=tuple(runs))
