@@ -19,7 +19,8 @@ from symlax.errors import InputError
 
 #: The modules whose code goes into every kernel that `LaneMachine` builds.
 LANE_MODULES = tuple(
-    f"symlax.codegen.{name}" for name in ("lanes", "numbers", "elementary", "batch")
+    f"symlax.codegen.{name}"
+    for name in ("lanes", "addresses", "machine", "numbers", "elementary", "batch")
 )
 
 _KERNEL = '''\

@@ -17,34 +17,16 @@ from numba import types
 from numba.core import cgutils
 
 from symlax.codegen import elementary
+from symlax.codegen.addresses import DOUBLE, INDEX, Index, Rows, Shared, position
 from symlax.codegen.machine import Value, Values
 from symlax.codegen.numbers import Complex, Lanes
 
-_DOUBLE, _INDEX, _LANE = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
+_LANE = ir.IntType(32)
 _NUMPY_NAMES = {"pow": "power", "abs": "absolute"} | {
     f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")
 }
 # Rows of a matrix product that are summed at once, so that they stay in registers.
 _ROWS_AT_ONCE = 8
-
-
-class Index:
-    """A loop counter or a position in an array."""
-
-    def __init__(self, builder: Any, value: Any) -> None:
-        self.builder, self.value = builder, value
-
-    def __add__(self, other: Index | int) -> Index:
-        return Index(self.builder, self.builder.add(self.value, _position(other)))
-
-    def __mul__(self, other: Index | int) -> Index:
-        return Index(self.builder, self.builder.mul(self.value, _position(other)))
-
-    __radd__, __rmul__ = __add__, __mul__
-
-
-def _position(index: Index | int) -> Any:
-    return index.value if isinstance(index, Index) else _INDEX(index)
 
 
 class _Layer(NamedTuple):
@@ -61,8 +43,8 @@ class LaneMachine:
 
     def __init__(self, context: Any, builder: Any, width: int, polynomial: bool = False) -> None:
         self.context, self.builder, self.width = context, builder, width
-        self.reals = ir.VectorType(_DOUBLE, width)
-        self.integers = ir.VectorType(_INDEX, width)
+        self.reals = ir.VectorType(DOUBLE, width)
+        self.integers = ir.VectorType(INDEX, width)
         self.weight_data: Any = None
         self._polynomial = polynomial
 
@@ -118,18 +100,18 @@ class LaneMachine:
             number.real = self.builder.extract_element(self.vector(z.real), _LANE(0))
             # Adding zero turns -0 into +0: sympy puts the cuts' values on their upper side.
             imag = self.builder.extract_element(self.vector(z.imag), _LANE(0))
-            number.imag = self.builder.fadd(imag, _DOUBLE(0.0))
+            number.imag = self.builder.fadd(imag, DOUBLE(0.0))
             packed.append(number._getvalue())
         result = self._call(name, packed, types.complex128)
         number = self.context.make_complex(self.builder, types.complex128, value=result)
-        return Complex(self._spread(number.real), self._spread(number.imag))
+        return Complex(self.spread(number.real), self.spread(number.imag))
 
     def _call(self, name: str, scalars: list[Any], kind: Any = types.float64) -> Any:
         function = getattr(np, _NUMPY_NAMES.get(name, name))
         signature = kind(*[kind] * len(scalars))
         return self.context.get_function(function, signature)(self.builder, scalars)
 
-    def _spread(self, scalar: Any) -> Lanes:
+    def spread(self, scalar: Any) -> Lanes:
         first = self.builder.insert_element(self.reals(None), scalar, _LANE(0))
         everywhere = ir.VectorType(_LANE, self.width)(None)
         return Lanes(self, self.builder.shuffle_vector(first, first, everywhere))
@@ -160,19 +142,22 @@ class LaneMachine:
 
     def repeat(self, count: Any, body: Callable[[Any, Values], Values], carry: Values) -> Values:
         read, write = self._variables(carry)
-        with cgutils.for_range(self.builder, _position(count)) as loop:
+        with cgutils.for_range(self.builder, position(count)) as loop:
             write(body(Index(self.builder, loop.index), read()))
         return read()
 
-    def until(self, body: Callable[[Values], tuple[Values, Value]], carry: Values) -> Values:
+    def repeat_while(
+        self, wanted: Callable[[Values], Value], body: Callable[[Values], Values], carry: Values
+    ) -> Values:
         read, write = self._variables(carry)
-        again, after = self.builder.append_basic_block(), self.builder.append_basic_block()
-        self.builder.branch(again)
+        test, again, after = (self.builder.append_basic_block() for _ in range(3))
+        self.builder.branch(test)
+        self.builder.position_at_end(test)
+        bits = self.builder.bitcast(wanted(read()).value, ir.IntType(self.width))
+        self.builder.cbranch(self.builder.icmp_signed("==", bits, bits.type(0)), after, again)
         self.builder.position_at_end(again)
-        carry, done = body(read())
-        write(carry)
-        bits = self.builder.bitcast(done.value, ir.IntType(self.width))
-        self.builder.cbranch(self.builder.icmp_signed("==", bits, bits.type(-1)), after, again)
+        write(body(read()))
+        self.builder.branch(test)
         self.builder.position_at_end(after)
         return read()
 
@@ -182,40 +167,29 @@ class LaneMachine:
         """The address and shape of a C-contiguous numba array."""
         fields = self.context.make_array(kind)(self.context, self.builder, array)
         shape = [Index(self.builder, n) for n in cgutils.unpack_tuple(self.builder, fields.shape)]
-        return self.builder.bitcast(fields.data, _DOUBLE.as_pointer()), shape
+        return self.builder.bitcast(fields.data, DOUBLE.as_pointer()), shape
 
-    def _address(self, data: Any, index: Any) -> Any:
-        first = self.builder.gep(data, [_position(index)], inbounds=True)
-        return self.builder.bitcast(first, self.reals.as_pointer())
+    def memory(self, rows: int) -> Rows:
+        # One variable of an array type, which LLVM can split into registers.
+        room = cgutils.alloca_once(self.builder, ir.ArrayType(self.reals, max(rows, 1)))
+        return Rows(self, self.builder.bitcast(room, DOUBLE.as_pointer()), self.width)
 
-    def load(self, data: Any, index: Any) -> Lanes:
-        return Lanes(self, self.builder.load(self._address(data, index), align=8))
-
-    def store(self, data: Any, index: Any, value: Value) -> None:
-        self.builder.store(self.vector(value), self._address(data, index), align=8)
-
-    def _scalar(self, data: Any, index: Any) -> Any:
-        return self.builder.load(self.builder.gep(data, [_position(index)], inbounds=True))
-
-    def load_count(self, data: Any, index: Any) -> Index:
-        return Index(self.builder, self.builder.fptosi(self._scalar(data, index), _INDEX))
-
-    def lookup(self, table: Sequence[float], index: Any) -> Lanes:
-        numbers = ir.ArrayType(_DOUBLE, len(table))([float(number) for number in table])
+    def lookup(self, table: Sequence[float], index: Any) -> Value:
+        if isinstance(index, int):
+            return float(table[index])
+        numbers = ir.ArrayType(DOUBLE, len(table))([float(number) for number in table])
         name = self.builder.module.get_unique_name("table")
         stored = cgutils.global_constant(self.builder, name, numbers)
-        return self._spread(self._scalar(self.builder.bitcast(stored, _DOUBLE.as_pointer()), index))
+        return Shared(self, self.builder.bitcast(stored, DOUBLE.as_pointer()))[index]
 
     def weight(self, index: Any) -> Lanes:
-        return self._spread(self._scalar(self.weight_data, index))
+        return Shared(self, self.weight_data)[index]
 
     # Layers
 
     def _new_layer(self, length: int) -> tuple[_Layer, Callable[[Any, Value], None]]:
-        memory = cgutils.alloca_once(self.builder, self.reals, size=length)
-        data = self.builder.bitcast(memory, _DOUBLE.as_pointer())
-        layer = _Layer(length, lambda i: self.load(data, i * self.width))
-        return layer, lambda i, value: self.store(data, i * self.width, value)
+        rows = self.memory(length)
+        return _Layer(length, rows.__getitem__), rows.__setitem__
 
     def stack(self, values: Values) -> _Layer:
         layer, put = self._new_layer(len(values))

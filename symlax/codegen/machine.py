@@ -6,7 +6,7 @@ is a long row of values that is handled as a whole, as in a network.
 
 `lanes.LaneMachine` turns such code into vector instructions inside a numba kernel, and
 `tensors.TensorMachine` runs it on torch tensors. Python's own `if` and `for` run while the kernel
-is built, so they cannot depend on a value: use `where`, `repeat` and `until`.
+is built, so they cannot depend on a value: use `where`, `repeat` and `repeat_while`.
 """
 
 from __future__ import annotations
@@ -17,6 +17,17 @@ from typing import Any, Protocol
 Value = Any
 Layer = Any
 Values = list[Value]
+
+
+class Memory(Protocol):
+    """Rows of values. A row's number is an integer, or is made from the index of a `repeat`."""
+
+    def __getitem__(self, row: Any) -> Value: ...
+
+    def __setitem__(self, row: Any, value: Value) -> None: ...
+
+    def count(self, row: Any) -> Any:
+        """A row that is one whole number for all the batch, as an index or a count of repeats."""
 
 
 class Machine(Protocol):
@@ -36,8 +47,13 @@ class Machine(Protocol):
     def repeat(self, count: Any, body: Callable[[Any, Values], Values], carry: Values) -> Values:
         """`carry = body(i, carry)` for i in range(count)."""
 
-    def until(self, body: Callable[[Values], tuple[Values, Value]], carry: Values) -> Values:
-        """`carry, done = body(carry)`, again and again, until the whole batch is done."""
+    def repeat_while(
+        self, wanted: Callable[[Values], Value], body: Callable[[Values], Values], carry: Values
+    ) -> Values:
+        """`carry = body(carry)`, as long as the mask `wanted(carry)` holds for any of the batch."""
+
+    def memory(self, rows: int) -> Memory:
+        """Room for `rows` values."""
 
     def lookup(self, table: Sequence[float], index: Any) -> Value:
         """`table[index]`, for the index that `repeat` gives."""
@@ -57,3 +73,27 @@ class Machine(Protocol):
 
     def each(self, function: Callable[..., Values], *layers: Layer) -> list[Layer]:
         """Apply a function of values, which returns a list, along layers of one length."""
+
+
+def read(memory: Memory, start: Any, count: int) -> Values:
+    return [memory[start + i] for i in range(count)]
+
+
+def write(memory: Memory, start: Any, values: Values) -> None:
+    for i, value in enumerate(values):
+        memory[start + i] = value
+
+
+def unrolled(count: int, body: Callable[[Any, Values], Values], carry: Values) -> Values:
+    """`Machine.repeat` with one copy of the body for each turn: faster, and slower to compile."""
+    for i in range(count):
+        carry = body(i, carry)
+    return carry
+
+
+def dot(a: Values, b: Values) -> Value:
+    return sum(x * y for x, y in zip(a, b, strict=True))
+
+
+def add_scaled(base: Values, factor: Value, values: Values) -> Values:
+    return [x + factor * y for x, y in zip(base, values, strict=True)]

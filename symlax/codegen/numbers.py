@@ -7,7 +7,9 @@ from typing import Any
 from symlax.codegen.machine import Value
 
 
-class _Arithmetic:
+class Arithmetic:
+    """The operators that follow from `+`, `*`, negation and division."""
+
     # Keeps a numpy scalar on the left from wrapping a value in an array.
     __array_ufunc__ = None
 
@@ -32,26 +34,31 @@ class _Arithmetic:
         return half * half * self if power % 2 else half * half
 
 
-def _is(value: Value, number: float) -> bool:
+def is_exactly(value: Value, number: float) -> bool:
     return isinstance(value, int | float) and value == number
 
 
-class Lanes(_Arithmetic):
+class Lanes(Arithmetic):
     """A vector of doubles, or the mask that a comparison gives."""
 
     def __init__(self, machine: Any, value: Any) -> None:
         self.machine, self.value = machine, value
 
+    def _emit(self, instruction: str, other: Value) -> Value:
+        if isinstance(other, Arithmetic) and not isinstance(other, Lanes):
+            return NotImplemented
+        return self.machine.emit(instruction, self, other)
+
     def __add__(self, other: Value) -> Value:
-        return self if _is(other, 0) else self.machine.emit("fadd", self, other)
+        return self if is_exactly(other, 0) else self._emit("fadd", other)
 
     def __mul__(self, other: Value) -> Value:
-        if _is(other, 0):
+        if is_exactly(other, 0):
             return 0.0
-        return self if _is(other, 1) else self.machine.emit("fmul", self, other)
+        return self if is_exactly(other, 1) else self._emit("fmul", other)
 
     def __truediv__(self, other: Value) -> Value:
-        return self.machine.emit("fdiv", self, other)
+        return self._emit("fdiv", other)
 
     def __rtruediv__(self, other: Value) -> Value:
         return self.machine.emit("fdiv", other, self)
@@ -89,7 +96,7 @@ class Lanes(_Arithmetic):
         raise TypeError("A value is unknown while its kernel is built: use `where`.")
 
 
-class Complex(_Arithmetic):
+class Complex(Arithmetic):
     """A pair of real values."""
 
     def __init__(self, real: Value, imag: Value) -> None:
@@ -111,7 +118,7 @@ class Complex(_Arithmetic):
 
     def __truediv__(self, other: Value) -> Complex:
         z = Complex.of(other)
-        if _is(z.imag, 0):
+        if is_exactly(z.imag, 0):
             return Complex(self.real / z.real, self.imag / z.real)
         return self * Complex(z.real, -z.imag) / (z.real * z.real + z.imag * z.imag)
 

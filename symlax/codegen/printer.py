@@ -35,11 +35,18 @@ class Printed(NamedTuple):
     is_complex: bool
 
 
-def print_formulas(outputs: Sequence[sp.Expr], inputs: Sequence[sp.Expr]) -> Printed:
-    """Source of `formulas(m, x)`, which returns the list of `outputs`."""
+def print_formulas(
+    outputs: Sequence[sp.Expr],
+    variables: Sequence[sp.Expr],
+    function: str = "formulas",
+    constants: Sequence[sp.Expr] = (),
+) -> Printed:
+    """Source of `function(m, x, c)`, which returns `outputs` at the variables x and constants c."""
+    inputs = [*variables, *constants]
     if len(set(inputs)) < len(inputs):
         raise InputError("An input is listed twice.")
-    names = {given: sp.Symbol(f"x{i}") for i, given in enumerate(inputs)}
+    places = [("x", i) for i in range(len(variables))] + [("c", i) for i in range(len(constants))]
+    names = {given: sp.Symbol(f"{k}{i}") for given, (k, i) in zip(inputs, places, strict=True)}
     strangers = set().union(*(output.free_symbols for output in outputs))
     strangers -= set().union(*(given.free_symbols for given in inputs))
     renamed = [] if strangers else [output.xreplace(names) for output in outputs]
@@ -49,7 +56,8 @@ def print_formulas(outputs: Sequence[sp.Expr], inputs: Sequence[sp.Expr]) -> Pri
         raise InputError(f"The expressions hold {listed}, which the inputs do not list.")
 
     printer = _Printer()
-    printer.lines += [f"x{i} = x[{i}]  # {str(given)!a}" for i, given in enumerate(inputs)]
+    for given, (k, i) in zip(inputs, places, strict=True):
+        printer.lines.append(f"{k}{i} = {k}[{i}]  # {str(given)!a}")
     shared, reduced = sp.cse(renamed, sp.numbered_symbols("t"), order="none")
     for name, value in shared:
         if (value := value.xreplace(printer.constants)).is_number:
@@ -59,7 +67,7 @@ def print_formulas(outputs: Sequence[sp.Expr], inputs: Sequence[sp.Expr]) -> Pri
     results = [printer.expression(value.xreplace(printer.constants)) for value in reduced]
     lines = [*printer.lines, "return [", *(f"    {result}," for result in results), "]"]
     body = "".join(f"    {line}\n" for line in lines)
-    return Printed(f"def formulas(m, x):\n{body}", printer.is_complex)
+    return Printed(f"def {function}(m, x, c=()):\n{body}", printer.is_complex)
 
 
 class _Printer:

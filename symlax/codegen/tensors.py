@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from symlax.codegen.machine import Layer, Value, Values
+from symlax.errors import InputError
 from symlax.runner import import_extra
 
 if TYPE_CHECKING:
@@ -55,11 +56,15 @@ class TensorMachine:
             carry = body(i, [self.tensor(value) for value in carry])
         return carry
 
-    def until(self, body: Callable[[Values], tuple[Values, Value]], carry: Values) -> Values:
-        while True:
-            carry, done = body([self.tensor(value) for value in carry])
-            if done.all():
-                return carry
+    def repeat_while(
+        self, wanted: Callable[[Values], Value], body: Callable[[Values], Values], carry: Values
+    ) -> Values:
+        while wanted(carry := [self.tensor(value) for value in carry]).any():
+            carry = body(carry)
+        return carry
+
+    def memory(self, rows: int) -> TensorRows:
+        return TensorRows(self, [0.0] * rows)
 
     def lookup(self, table: Sequence[float], index: Any) -> Value:
         return float(table[index])
@@ -81,6 +86,39 @@ class TensorMachine:
 
     def each(self, function: Callable[..., Values], *layers: Layer) -> list[Layer]:
         return [self.tensor(value).expand_as(layers[0]) for value in function(*layers)]
+
+
+class TensorRows:
+    """Implements `Memory`. A row is replaced, never changed, so values read earlier stay valid."""
+
+    def __init__(self, machine: TensorMachine, rows: Sequence[Value]) -> None:
+        self._machine, self.rows = machine, list(rows)
+
+    def __getitem__(self, row: int) -> Value:
+        return self._machine.tensor(self.rows[row])
+
+    def __setitem__(self, row: int, value: Value) -> None:
+        self.rows[row] = value
+
+    def count(self, row: int) -> int:
+        return int(self[row][0])
+
+
+def run_on_device(program: Callable[..., None], arrays: Sequence[Any], device: str) -> None:
+    """`program(m, state, out, numbers)` on copies of numpy arrays, which then get its changes."""
+    state, out, numbers, weights = arrays
+    try:
+        on_device = torch.as_tensor(state).to(device, copy=True)
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"torch cannot use the device {device!r}: {reason}") from error
+    m = TensorMachine(on_device[0], torch.as_tensor(weights, device=device))
+    new_state, new_out = TensorRows(m, on_device.unbind()), TensorRows(m, [None] * len(out))
+    with torch.inference_mode():
+        program(m, new_state, new_out, TensorRows(m, numbers.tolist()))
+        for array, memory in ((state, new_state), (out, new_out)):
+            if written := [i for i, row in enumerate(memory.rows) if row is not None]:
+                array[written] = torch.stack([memory[i] for i in written]).cpu().numpy()
 
 
 def map_tensor(formulas: Callable[..., Values], points: Any, is_complex: bool) -> torch.Tensor:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
+
+from symlax.errors import InputError
 
 Structure = Literal["ode", "poisson", "canonical", "separable", "newtonian"]
 
@@ -26,7 +28,9 @@ class Flow:
     separable    velocities, forces, energy, where H = T(p) + V(q)
     newtonian    the same, with T of degree 2
 
-    Any of them may add `constraints`, which vanish along orbits.
+    Any of them may add `constraints`, which vanish along orbits. Where it beats the derived one,
+    `rates_tangent(m, x, c, vectors)` returns the rates and the list of J·vector, and likewise for
+    the others; a vector's entries may be Python floats.
     """
 
     source: str = field(repr=False)
@@ -36,6 +40,8 @@ class Flow:
     parameters: Mapping[str, float | None] = field(default_factory=dict)
     #: The numbers that `m.weight`, `m.weights` and `m.matmul` read.
     weights: np.ndarray = field(default_factory=lambda: np.zeros(0), repr=False)
+    #: Other weights of the same number for given values of the parameters. It must pickle.
+    weights_at: Callable[[Mapping[str, float]], np.ndarray] | None = None
     #: The modules that `source` imports, so that the cache notices an edit to one.
     uses: tuple[str, ...] = ()
     #: Where the flow can be trusted, by name. An orbit that leaves a variable's range has
@@ -71,6 +77,18 @@ class Flow:
     @property
     def period_of_each(self) -> np.ndarray:
         return np.array([self.periods.get(name, np.inf) for name in self.variables])
+
+    def at(self, values: Mapping[str, float]) -> Flow:
+        """The flow with every parameter fixed: at `values`, or else at its default."""
+        fixed: dict[str, Any] = {**self.parameters, **values}
+        if missing := [name for name, value in fixed.items() if value is None]:
+            raise InputError(
+                f"'{missing[0]}' has no value. Give it one with --set {missing[0]}=1, or in "
+                f'Python with parameters={{"{missing[0]}": 1}}.'
+            )
+        weights = self.weights_at(fixed) if self.weights_at else self.weights
+        weights = np.require(weights, float, "CW")
+        return replace(self, parameters=fixed, weights=weights, weights_at=None)
 
     def identity(self) -> list[Any]:
         """What tells it from other flows, for a checkpoint."""

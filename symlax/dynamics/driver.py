@@ -1,0 +1,177 @@
+"""The orbit kernel: steps in rounds, and after each round the tangent vectors' QR and the checks.
+
+All that it knows is in the state, so a call can stop when its fuel of rounds is spent, and the next
+call goes on from there.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from symlax.codegen.machine import Machine, Memory, Value, Values, read, write
+from symlax.dynamics import layout as rows
+from symlax.dynamics.adaptive import adaptive_step, step_factor
+from symlax.dynamics.field import Field
+from symlax.dynamics.gauss import GaussStepper
+from symlax.dynamics.layout import Layout, Method
+from symlax.dynamics.orthonormal import orthonormalise
+from symlax.dynamics.splitting import SCHEMES, splitting_step
+
+# A step below this share of the time is lost to rounding.
+_SMALLEST_STEP = 1e-14
+
+
+@dataclass(frozen=True)
+class Driver:
+    """A program for `symlax.codegen.program.Program`."""
+
+    functions: Mapping[str, Any]
+    layout: Layout
+    structure: str
+    method: Method
+    periods: Mapping[int, float]
+    unroll: bool
+
+    def __call__(self, m: Machine, state: Memory, out: Memory, numbers: Memory) -> None:
+        layout = self.layout
+        field = Field(m, self.functions, read(numbers, layout.first_parameter, layout.parameters))
+        step = _Step(self, field, state)
+        first = state.count(rows.RECORDS_DONE)
+
+        def one_record(i: Any, fuel: Values) -> Values:
+            target = numbers[first + i + layout.first_fraction] * state[rows.SPAN]
+            if self.method != "adaptive":
+                target = target - 1e-3
+
+            def wanted(fuel: Values) -> Value:
+                return _is_running(state) & (state[rows.CLOCK] < target) & (fuel[0] > 0.0)
+
+            def one_round(fuel: Values) -> Values:
+                self._advance(m, step, state, target, numbers[rows.STEPS_A_ROUND])
+                orthonormalise(m, state, layout)
+                self._check(m, state)
+                return [fuel[0] - 1.0]
+
+            fuel = m.repeat_while(wanted, one_round, fuel)
+            write(out, (first + i) * layout.record_rows, self._record(state))
+            state[rows.RECORDS_DONE] = state[rows.RECORDS_DONE] + m.where(fuel[0] > 0.0, 1.0, 0.0)
+            return fuel
+
+        m.repeat(numbers.count(rows.RECORD_COUNT) - first, one_record, [numbers[rows.FUEL]])
+
+    def _advance(self, m: Machine, step: _Step, state: Memory, target: Value, most: Value) -> None:
+        """Up to `most` steps. Each group of vectors repeats them from the same state."""
+        layout, size = self.layout, self.layout.size
+        last_vector = layout.first_vector + (layout.vectors - 1) * size
+        kept = [rows.CLOCK, rows.STEP, rows.DRIFT, *range(layout.x, layout.x + size)]
+        kept += range(last_vector, last_vector + size)
+        before, running = [state[row] for row in kept], _is_running(state)
+
+        def one_step(carry: Values) -> Values:
+            count, clock, h, drift, *flat = carry
+            # The last vector goes last: it is the one whose error the adaptive method watches.
+            x, last, *others = [flat[i : i + size] for i in range(0, len(flat), size)]
+            active = running & (clock < target)
+            clock, h, (x, *others, last) = step(clock, h, [x, *others, last], active, target)
+            if step.field.has("energy"):
+                drift = m.maximum(drift, m.abs(step.field("energy", x)[0] - state[rows.ENERGY]))
+            return [count + 1.0, clock, h, drift, *x, *last, *(v for o in others for v in o)]
+
+        def one_group(group: Any, _: Values) -> Values:
+            start = group * (layout.group_size * size) + layout.first_vector
+            carry = [0.0, *before, *read(state, start, layout.group_size * size)]
+            _, *after = m.repeat_while(
+                lambda c: running & (c[1] < target) & (c[0] < most), one_step, carry
+            )
+            write(state, start, after[len(kept) :])
+            return after[: len(kept)]
+
+        after = (
+            m.repeat(layout.groups, one_group, before) if layout.groups > 1 else one_group(0, [])
+        )
+        for row, value in zip(kept, after, strict=True):
+            state[row] = value
+
+    def _check(self, m: Machine, state: Memory) -> None:
+        """Wrap the angles, follow the sizes, and end the orbits that went wrong."""
+        layout, size = self.layout, self.layout.size
+        x = read(state, layout.x, size)
+        for i, period in self.periods.items():
+            turns = m.round(x[i] * (1 / period))
+            state[layout.x + i] = x[i] = x[i] - period * turns
+            state[layout.turns + i] = state[layout.turns + i] + turns
+        fate = m.where(state[rows.DRIFT] <= state[rows.DRIFT_LIMIT], rows.RUNNING, rows.DRIFTED)
+        for i, value in enumerate(x):
+            state[layout.sizes + i] = m.maximum(m.abs(value), state[layout.sizes + i])
+            low, high = state[layout.limits + i], state[layout.limits + size + i]
+            fate = m.where((value < low) | (value > high), rows.ESCAPED, fate)
+        sound = m.abs(sum(x)) < math.inf
+        if self.method == "adaptive":
+            time = state[rows.CLOCK] + _SMALLEST_STEP * state[rows.SPAN]
+            sound = sound & (state[rows.STEP] > _SMALLEST_STEP * time)
+        fate = m.where(sound, fate, rows.SINGULAR)
+        state[rows.FATE] = m.where(_is_running(state), fate, state[rows.FATE])
+
+    def _record(self, state: Memory) -> Values:
+        layout = self.layout
+        x = read(state, layout.x, layout.size)
+        for i, period in self.periods.items():
+            x[i] = x[i] + period * state[layout.turns + i]
+        growth = read(state, layout.growth, layout.vectors)
+        return [*(state[row] for row in rows.RECORDED), *x, *growth]
+
+
+def _is_running(state: Memory) -> Value:
+    return (state[rows.FATE] >= rows.RUNNING) & (state[rows.FATE] <= rows.RUNNING)
+
+
+class _Step:
+    """One step of the driver's method. An orbit that is not active stays where it is."""
+
+    def __init__(self, driver: Driver, field: Field, state: Memory) -> None:
+        self.field, self._driver, self._state = field, driver, state
+        self._precisions = [state[rows.PRECISION], state[rows.TANGENT_PRECISION]]
+        if driver.method == "gauss":
+            size, vectors = driver.layout.size, driver.layout.group_size + 1
+            self._gauss = GaussStepper(field, size, vectors, self._precisions)
+
+    def __call__(
+        self, clock: Value, h: Value, points: list[Values], active: Value, target: Value
+    ) -> tuple[Value, Value, list[Values]]:
+        driver, m = self._driver, self.field.m
+        sizes = read(self._state, driver.layout.sizes, driver.layout.size)
+        if driver.method == "adaptive":
+            return self._adaptive(clock, h, points, active, target, sizes)
+        length = m.where(active, h, 0.0)
+        if driver.method == "gauss":
+            points = self._gauss.step(points, length, [1.0 / size for size in sizes])
+        else:
+            points = splitting_step(self.field, SCHEMES[driver.structure], points, length)
+        return clock + m.where(active, 1.0, 0.0), h, points
+
+    def _adaptive(
+        self,
+        clock: Value,
+        h: Value,
+        points: list[Values],
+        active: Value,
+        target: Value,
+        sizes: Values,
+    ) -> tuple[Value, Value, list[Values]]:
+        m = self.field.m
+        arrives = clock + h >= target
+        length = m.where(active, m.where(arrives, target - clock, h), 0.0)
+        scales = [1.0 / (size * self._precisions[0]) for size in sizes]
+        scales += [1.0 / self._precisions[1]] * len(sizes)
+        trial, error = adaptive_step(self.field, points, length, scales, self._driver.unroll)
+        taken = active & (error <= 1.0)
+        points = [
+            [m.where(taken, new, old) for new, old in zip(after, before, strict=True)]
+            for after, before in zip(trial, points, strict=True)
+        ]
+        # A step that was cut short to meet a record says nothing about the next one.
+        h = m.where(active & ~(taken & arrives), length * step_factor(m, error), h)
+        return m.where(taken, m.where(arrives, target, clock + length), clock), h, points

@@ -1,0 +1,42 @@
+"""A flow's functions while a kernel is built: their values, and their tangent maps."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from symlax.codegen.machine import Machine, Value, Values
+from symlax.codegen.numbers import is_exactly
+from symlax.codegen.tangents import push_forward
+
+
+class Field:
+    """The functions of `Flow.source`, on the machine `m` and at given parameters."""
+
+    def __init__(self, m: Machine, functions: Mapping[str, Any], parameters: Values) -> None:
+        self.m, self._functions, self._parameters = m, functions, parameters
+
+    def has(self, name: str) -> bool:
+        return name in self._functions
+
+    def __call__(self, name: str, x: Values) -> Values:
+        if name == "rates" and not self.has(name):
+            return self("velocities", x) + self("forces", x)
+        return self._functions[name](self.m, x, self._parameters)
+
+    def push(self, name: str, x: Values, vectors: list[Values]) -> tuple[Values, list[Values]]:
+        """The function at x, and its derivative along each vector."""
+        if name == "rates" and not self.has(name):
+            (v, dv), (f, df) = self.push("velocities", x, vectors), self.push("forces", x, vectors)
+            return v + f, [a + b for a, b in zip(dv, df, strict=True)]
+        if self.has(f"{name}_tangent"):
+            return self._functions[f"{name}_tangent"](self.m, x, self._parameters, vectors)
+        function = self._functions[name]
+        return push_forward(lambda m, y: function(m, y, self._parameters), self.m, x, vectors)
+
+    def jacobian(self, name: str, x: Values) -> tuple[Values, dict[tuple[int, int], Value]]:
+        """The function at x, and its derivatives by (row, column), but for known zeros."""
+        axes = [[float(i == j) for i in range(len(x))] for j in range(len(x))]
+        values, columns = self.push(name, x, axes)
+        entries = {(i, j): e for j, column in enumerate(columns) for i, e in enumerate(column)}
+        return values, {place: e for place, e in entries.items() if not is_exactly(e, 0)}

@@ -1,0 +1,41 @@
+"""A flow's source, joined to the code that drives it."""
+
+from __future__ import annotations
+
+from symlax.codegen.program import Program, register_width
+from symlax.dynamics.flow import Flow
+from symlax.dynamics.layout import Layout, Method
+
+_SHARED = ("symlax.codegen.tangents", "symlax.dynamics.field")
+_ORBITS = tuple(
+    f"symlax.dynamics.{name}"
+    for name in ("driver", "layout", "orthonormal", "splitting", "gauss", "adaptive")
+)
+# Below this cost of one stage, the adaptive method is written out in full.
+_UNROLLED_COST = 100
+
+
+def orbit_program(
+    flow: Flow, layout: Layout, method: Method, is_narrow: bool, device: str | None
+) -> Program:
+    """The kernel of `driver`. A narrow one is for a few orbits, and has the shortest delay."""
+    periods = {flow.variables.index(name): float(p) for name, p in flow.periods.items()}
+    unroll = flow.cost * (layout.group_size + 2) <= _UNROLLED_COST
+    source = (
+        "from symlax.dynamics.driver import Driver, Layout\n\n\n"
+        f"{flow.source}\n\nprogram = Driver(\n    globals(), {layout},\n"
+        f"    {flow.structure!r}, {method!r}, periods={periods}, unroll={unroll},\n)"
+    )
+    # Two registers for each value keep the arithmetic units busy while each waits for a result.
+    width = 2 if is_narrow else 2 * register_width()
+    return Program(source, (*_SHARED, *_ORBITS, *flow.uses), width, device)
+
+
+def point_program(flow: Flow, name: str) -> Program:
+    """The kernel of the function `name` in `pointwise`."""
+    source = (
+        "from functools import partial\n\nfrom symlax.dynamics import pointwise\n\n\n"
+        f"{flow.source}\n\n"
+        f"program = partial(pointwise.{name}, globals(), {flow.dimension}, {len(flow.parameters)})"
+    )
+    return Program(source, (*_SHARED, "symlax.dynamics.pointwise", *flow.uses), register_width())

@@ -1,0 +1,105 @@
+"""What the orbit kernel and its callers agree on: the rows of its arrays, and an orbit's fates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Method = Literal["splitting", "gauss", "adaptive"]
+
+# The fates. A spare column holds zeros, and so never runs.
+SPARE, RUNNING, DRIFTED, ESCAPED, SINGULAR = 0.0, 1.0, 2.0, 3.0, 4.0
+
+# The first rows of the state.
+(
+    FATE,
+    CLOCK,  # the steps taken, or for the adaptive method the time
+    SPAN,  # the clock's value at the end
+    STEP,
+    PRECISION,  # the relative error allowed in one step of the state
+    TANGENT_PRECISION,
+    ENERGY,  # at the start
+    DRIFT,  # the largest |H - ENERGY| so far
+    DRIFT_LIMIT,
+    PEAK_GROWTH,  # the largest logarithm of the first vector's length so far
+    COTANGENT,  # of the angle between the first two vectors
+    PEAK_COTANGENT,
+    RECORDS_DONE,
+    _SCALARS,
+) = range(14)
+
+# The first of the numbers that all orbits share.
+FUEL, RECORD_COUNT, STEPS_A_ROUND, _SETTINGS = range(4)
+
+#: The rows of the state with which each record begins. The variables and the growths follow.
+RECORDED = (CLOCK, PEAK_GROWTH, COTANGENT, PEAK_COTANGENT)
+
+# Past this many entries, vectors advance a few at a time, which keeps the kernel short.
+_ENTRIES_AT_ONCE = 40
+_VECTORS_AT_ONCE = 3
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where things lie, for `size` variables and so many tangent vectors and parameters."""
+
+    size: int
+    vectors: int
+    parameters: int
+
+    @property
+    def group_size(self) -> int:
+        """How many vectors advance together, beside the last one."""
+        is_small = self.vectors <= 2 or self.size * self.vectors <= _ENTRIES_AT_ONCE
+        return self.vectors - 1 if is_small else _VECTORS_AT_ONCE
+
+    @property
+    def groups(self) -> int:
+        return -(-(self.vectors - 1) // self.group_size) if self.group_size else 1
+
+    # In the state, each of these is the first of `size` rows.
+    @property
+    def x(self) -> int:
+        return _SCALARS
+
+    @property
+    def sizes(self) -> int:
+        """The largest magnitude of each variable so far."""
+        return self.x + self.size
+
+    @property
+    def turns(self) -> int:
+        """The whole periods taken off each angle."""
+        return self.sizes + self.size
+
+    @property
+    def limits(self) -> int:
+        """The lowest values; the highest follow."""
+        return self.turns + self.size
+
+    @property
+    def growth(self) -> int:
+        """The sum of the logarithms of each vector's stretching."""
+        return self.limits + 2 * self.size
+
+    @property
+    def first_vector(self) -> int:
+        return self.growth + self.vectors
+
+    @property
+    def state_rows(self) -> int:
+        # The last group may run past the last vector.
+        return self.first_vector + self.size * (self.vectors + _VECTORS_AT_ONCE * (self.groups > 1))
+
+    @property
+    def record_rows(self) -> int:
+        return len(RECORDED) + self.size + self.vectors
+
+    # Among the shared numbers, the parameters and then the times of the records follow the settings.
+    @property
+    def first_parameter(self) -> int:
+        return _SETTINGS
+
+    @property
+    def first_fraction(self) -> int:
+        return _SETTINGS + self.parameters

@@ -1,0 +1,105 @@
+"""A flow at given points, and the scales of time and energy that it has there.
+
+Here and in the rest of `dynamics`, points have their variables along the first axis, and a flow has
+had its parameters fixed by `Flow.at`.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from symlax.dynamics.flow import Flow
+from symlax.dynamics.kernels import point_program
+
+# An energy counts as a fair scale of its own errors within this factor of the terms that make it.
+_FAIR_RATIO = 100.0
+
+
+class Derivatives(NamedTuple):
+    rates: np.ndarray  # (variables, points)
+    gradients: np.ndarray  # (invariants, variables, points)
+    jacobians: np.ndarray  # (points, variables, variables), if asked for
+
+
+def _evaluate(flow: Flow, name: str, points: np.ndarray, rows: int, option: float) -> np.ndarray:
+    program, count = point_program(flow, name), points[0].size
+    state, out = program.allocate(flow.dimension, count), program.allocate(rows, count)
+    state[:, :count] = points.reshape(flow.dimension, count)
+    program.run(state, out, np.array([*flow.parameters.values(), option], float), flow.weights)
+    return out[:, :count].reshape(rows, *points.shape[1:])
+
+
+def invariants(flow: Flow, points: np.ndarray) -> np.ndarray:
+    """The energy, if there is one, and then the constraints, along the first axis."""
+    return _evaluate(flow, "invariants", points, flow.has_energy + flow.constraint_count, 0)
+
+
+def energy(flow: Flow, points: np.ndarray) -> np.ndarray:
+    return invariants(flow, points)[0]
+
+
+def derivatives(flow: Flow, points: np.ndarray, jacobians: bool = False) -> Derivatives:
+    size, known = flow.dimension, flow.has_energy + flow.constraint_count
+    rows = 1 + known + size * jacobians
+    out = _evaluate(flow, "derivatives", points, size * rows, jacobians).reshape(rows, size, -1)
+    return Derivatives(out[0], out[1 : 1 + known], out[1 + known :].transpose(2, 0, 1))
+
+
+def frequency(flow: Flow, points: np.ndarray) -> float:
+    """The rate of the fastest motion: the upper quartile of the Jacobian's spectral radius.
+
+    The radius is taken as |J^64|^(1/64), which hardly depends on the variables' units.
+    """
+    power = derivatives(flow, points, jacobians=True).jacobians
+    power = np.ascontiguousarray(power[np.isfinite(power).all(axis=(1, 2))])
+    radius = np.ones(len(power))
+    for squarings in range(7):
+        norm = np.abs(power).max(axis=(1, 2), initial=1e-300)
+        radius *= norm ** (0.5**squarings)
+        power /= norm[:, None, None]
+        power = power @ power
+    return upper_quartile(radius) if len(radius) else 0.0
+
+
+def upper_quartile(values: np.ndarray) -> float:
+    return float(np.sort(values)[3 * len(values) // 4])
+
+
+def free_directions(flow: Flow, near: np.ndarray, variables: np.ndarray) -> np.ndarray:
+    """Orthonormal columns: the shifts of `variables` that change neither the rates nor H."""
+    spread = np.random.default_rng(0).standard_normal((flow.dimension, 8))
+    points = near[:, None] + spread * (np.abs(near).max() or 1.0) * np.geomspace(0.01, 1, 8)
+    _, gradients, jacobians = derivatives(flow, points, jacobians=True)
+    rows = np.concatenate([jacobians, gradients.transpose(2, 0, 1)], axis=1)[:, :, variables]
+    rows = rows.reshape(-1, len(variables))
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    rows /= np.abs(rows).max(axis=1, initial=1e-300, keepdims=True)
+    units = np.abs(rows).max(axis=0, initial=0.0)
+    units[units == 0] = 1.0
+    values, vectors = np.linalg.eigh((rows / units).T @ (rows / units))
+    return np.linalg.qr(vectors[:, values <= 1e-14 * values[-1]] / units[:, None])[0]
+
+
+def term_sizes(points: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+    """Σ |x_i ∂F/∂x_i|: how large the terms of a function F are, even where they cancel."""
+    return np.abs(gradients * points).sum(axis=-2)
+
+
+def energy_scale(energies: np.ndarray, terms: np.ndarray, tolerance: float) -> np.ndarray:
+    """What a change of energy is relative to: |H|, unless a constant in H makes that meaningless.
+
+    Where H all but vanishes, it is the size of H's terms. Where a constant swamps them, it is
+    smaller than |H|, as far as rounding allows.
+    """
+    size = np.abs(energies)
+    capped = np.minimum(size, np.maximum(_FAIR_RATIO * terms, size * (1e-12 / tolerance)))
+    scale = np.where(size * _FAIR_RATIO < terms, terms, capped)
+    return np.where(scale > 0, scale, 1.0)
+
+
+def constraint_scales(flow: Flow, points: np.ndarray) -> np.ndarray:
+    """How much each constraint would change if a point moved by its own size."""
+    gradients = derivatives(flow, points).gradients[flow.has_energy :]
+    return np.maximum(np.abs(gradients).sum(axis=1) * np.abs(points).max(axis=0), 1e-300)

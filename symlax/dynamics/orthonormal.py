@@ -1,0 +1,51 @@
+"""The QR step that gives the Lyapunov exponents and SALI."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from symlax.codegen.machine import Machine, Memory, Values, add_scaled, dot, read, unrolled, write
+from symlax.dynamics import layout as rows
+from symlax.dynamics.layout import Layout
+
+_LARGEST_COTANGENT = 1e100
+
+
+def orthonormalise(m: Machine, state: Memory, layout: Layout) -> None:
+    """Gram–Schmidt on the tangent vectors. Each log R_ii adds to the growth of its vector.
+
+    Had they been left alone, the first two vectors would meet at an angle θ. Its cotangent changes
+    to (R_11 cot θ + R_12) / R_22, which gives SALI with no loss of digits as θ vanishes.
+    """
+    size = layout.size
+    repeat = unrolled if layout.groups == 1 else m.repeat
+
+    def vector(i: Any) -> Values:
+        return read(state, i * size + layout.first_vector, size)
+
+    def normalise(i: Any, entries: Values) -> tuple[Any, Any]:
+        length = m.sqrt(dot(entries, entries))
+        inverse = 1.0 / length
+        write(state, i * size + layout.first_vector, [entry * inverse for entry in entries])
+        state[i + layout.growth] = state[i + layout.growth] + m.log(length)
+        return length, inverse
+
+    stretch, _ = normalise(0, vector(0))
+    state[rows.PEAK_GROWTH] = m.maximum(state[rows.PEAK_GROWTH], state[layout.growth])
+    if layout.vectors == 1:
+        return
+    overlap = dot(vector(0), vector(1))
+    _, shrink = normalise(1, add_scaled(vector(1), -overlap, vector(0)))
+    cotangent = (stretch * state[rows.COTANGENT] + overlap) * shrink
+    cotangent = m.minimum(_LARGEST_COTANGENT, m.maximum(-_LARGEST_COTANGENT, cotangent))
+    state[rows.COTANGENT] = cotangent
+    state[rows.PEAK_COTANGENT] = m.maximum(state[rows.PEAK_COTANGENT], m.abs(cotangent))
+
+    def project_out(j: Any, entries: Values) -> Values:
+        return add_scaled(entries, -dot(vector(j), entries), vector(j))
+
+    def next_vector(i: Any, _: Values) -> Values:
+        normalise(i + 2, repeat(i + 2, project_out, vector(i + 2)))
+        return []
+
+    repeat(layout.vectors - 2, next_vector, [])

@@ -1,0 +1,47 @@
+"""Programs that evaluate a flow at the points in `state`, with the parameters in `numbers`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from symlax.codegen.machine import Machine, Values, read, write
+from symlax.dynamics.field import Field
+
+
+def invariants(
+    functions: Mapping[str, Any], size: int, parameters: int, m: Machine, *memories: Any
+) -> None:
+    """The energy, if there is one, then the constraints."""
+    state, out, numbers = memories
+    field, x = Field(m, functions, read(numbers, 0, parameters)), read(state, 0, size)
+    write(out, 0, [value for name in _invariants(field) for value in field(name, x)])
+
+
+def derivatives(
+    functions: Mapping[str, Any], size: int, parameters: int, m: Machine, *memories: Any
+) -> None:
+    """The rates and the invariants' gradients; then, if the last number is 1, the Jacobian."""
+    state, out, numbers = memories
+    field, x = Field(m, functions, read(numbers, 0, parameters)), read(state, 0, size)
+    write(out, 0, field("rates", x))
+
+    def store_derivatives(name: str, start: int) -> int:
+        values, entries = field.jacobian(name, x)
+        for (row, column), entry in entries.items():
+            out[start + row * size + column] = entry
+        return start + len(values) * size
+
+    end = size
+    for name in _invariants(field):
+        end = store_derivatives(name, end)
+
+    def store_jacobian(*_: Any) -> Values:
+        store_derivatives("rates", end)
+        return []
+
+    m.repeat(numbers.count(parameters), store_jacobian, [])
+
+
+def _invariants(field: Field) -> list[str]:
+    return [name for name in ("energy", "constraints") if field.has(name)]

@@ -1,0 +1,161 @@
+"""One study of orbits, and its two kinds of task: preparing a run, and following a piece of it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from symlax.dynamics import indicators, local, steps
+from symlax.dynamics.batch import Job, Stopped
+from symlax.dynamics.ensemble import Ensemble, draw
+from symlax.dynamics.flow import Flow
+from symlax.dynamics.follow import Watcher, follow
+from symlax.dynamics.runs import History, OrbitHistories, Run
+from symlax.dynamics.well import EmptySurfaceError
+from symlax.errors import InputError, LimitError
+from symlax.runner import Deadline
+
+MAX_STEPS = 1e12
+#: The most numbers that a result may hold.
+MAX_NUMBERS = 100_000_000
+# A section looks for crossings this often, in units of the fastest motion.
+_SECTION_INTERVAL = 0.4
+_CONSTRAINT_SLACK = 1e-6
+
+
+class Case(NamedTuple):
+    """The parameters of one run, and its energy or its own starts."""
+
+    parameters: dict[str, float]
+    energy: float | None = None
+    starts: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Study:
+    flow: Flow
+    #: How many orbits to draw, for a case that brings none.
+    orbits: int
+    #: Infinite to let each run choose.
+    time: float
+    tolerance: float
+    seed: int = 0
+    near: np.ndarray | None = None
+    has_spectrum: bool = False
+    keeps_histories: bool = True
+    watcher: Watcher | None = None
+    #: How often the watcher looks; None for about once a step.
+    interval: float | None = None
+    device: str | None = None
+    deadline: Deadline | None = None
+
+
+class Piece(NamedTuple):
+    """Some starts of one run. `run` is that run with no orbits yet."""
+
+    run: Run
+    job: Job | None = None
+    starts: np.ndarray = np.zeros((0, 0))
+
+
+@np.errstate(all="ignore")
+def prepare(study: Study, case: Case) -> Piece:
+    """Draw the starts and choose the step. An empty energy surface gives a piece with no job."""
+    flow = study.flow.at(case.parameters)
+    values: dict = dict(flow.parameters)
+    strays = [n for n, (a, b) in flow.ranges.items() if n in values and not a <= values[n] <= b]
+    note = f"{', '.join(strays)} lies outside the trained range." if strays else ""
+    if case.starts is not None:
+        _check_starts(flow, case.starts)
+        ensemble = Ensemble(case.starts, "given")
+    else:
+        try:
+            ensemble = draw(flow, case.energy, study.orbits, study.seed, study.near)
+        except EmptySurfaceError as error:
+            return Piece(Run(values, case.energy, note=str(error)))
+    count = ensemble.starts.shape[1]
+    job = Job(
+        flow,
+        study.time,
+        study.tolerance,
+        vectors=flow.dimension if study.has_spectrum else min(2, flow.dimension),
+        is_confined=ensemble.is_confined,
+        is_narrow=count <= 2,
+        deadline=study.deadline,
+    )
+    try:
+        job = replace(steps.tuned(job, ensemble.starts), device=study.device)
+    except Stopped:
+        return Piece(Run(values, case.energy))
+    if job.time * job.frequency > MAX_STEPS:
+        raise LimitError(f"The time {job.time:g} would take over {MAX_STEPS:g} steps.")
+    if study.watcher:
+        job = _watched(job, study.interval, count)
+    run = Run(values, case.energy, job.time, job.method, ensemble.measure, note)
+    return Piece(run, job, ensemble.starts)
+
+
+def _watched(job: Job, interval: float | None, count: int) -> Job:
+    kept = job.time * job.frequency / math.tau if interval is None else job.time / interval
+    if kept * count * (job.flow.dimension + 1) > MAX_NUMBERS:
+        raise LimitError(
+            f"These orbits would keep over {MAX_NUMBERS:,} numbers. Ask for less time, fewer "
+            "orbits or a longer interval."
+        )
+    interval = interval or min(job.step, _SECTION_INTERVAL / job.frequency)
+    return replace(job, intervals=max(1, math.ceil(job.time / interval - 1e-9)))
+
+
+def _check_starts(flow: Flow, starts: np.ndarray) -> None:
+    if flow.constraint_count:
+        excess = np.abs(local.invariants(flow, starts)[flow.has_energy :])
+        is_off = (excess > _CONSTRAINT_SLACK * local.constraint_scales(flow, starts)).any(axis=0)
+        if is_off.any():
+            orbit = int(is_off.argmax())
+            raise InputError(
+                f"Initial condition {orbit + 1} misses the constraints by "
+                f"{excess[:, orbit].max():.2g}."
+            )
+
+
+@np.errstate(all="ignore")
+def complete(study: Study, piece: Piece) -> Run | None:
+    """Follow the piece's orbits. None if the deadline passed first."""
+    if piece.job is None:
+        return piece.run
+    try:
+        found = follow(piece.job, piece.starts, study.watcher)
+    except Stopped:
+        return None
+    records, is_counted = found.records, found.status <= indicators.CHAOTIC
+    spectra = indicators.exponents(piece.job.flow, records)
+    spectra = -np.sort(-spectra, axis=1) if study.has_spectrum else spectra[:, :1]
+    blank = np.where(is_counted, 0.0, np.nan)
+    history = histories = None
+    if is_counted.any():
+        kept = slice(None) if is_counted.all() else is_counted
+        history = History(
+            records.time[:, kept].mean(axis=1),
+            spectra[:, 0, kept].max(axis=1),
+            indicators.sali(records.peak_cotangent[:, kept].max(axis=1)),
+            found.chaotic[:, kept].mean(axis=1),
+            spectra[..., kept].mean(axis=2),
+        )
+    if study.keeps_histories:
+        sali = indicators.sali(records.cotangent) + blank
+        histories = OrbitHistories(records.time.T, sali.T, (spectra + blank).transpose(2, 0, 1))
+    return replace(
+        piece.run,
+        initial=piece.starts.T,
+        status_codes=found.status.astype(np.int8),
+        spectra=(spectra[-1] + blank).T,
+        sali=indicators.sali(records.peak_cotangent[-1]) + blank,
+        energy_errors=found.energy_errors if piece.job.flow.has_energy else None,
+        was_adaptive=found.was_adaptive,
+        history=history,
+        histories=histories,
+        paths=tuple(found.watched) if study.watcher else (),
+    )

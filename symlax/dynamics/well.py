@@ -1,0 +1,175 @@
+"""The region of coordinates that a given energy allows about the bottom of a well."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from symlax.dynamics import local
+from symlax.dynamics.bottom import hessians, minima, scatter
+from symlax.dynamics.flow import Flow
+from symlax.errors import InputError
+
+# Distances along a ray: of any size at first, and then in units of the well's own widths.
+_ANY_RADII = np.geomspace(1e-8, 1e8, 160)
+_RADII = np.geomspace(0.15, 24, 24)
+# How many widths to go, in a direction with neither a wall nor a ridge.
+_OPEN_REACH = 3.0
+_SEGMENT = np.arange(1, 9) / 8
+
+
+class EmptySurfaceError(InputError):
+    """No point was found with the energy that was asked for."""
+
+
+class Well:
+    """{q: V(q) < E} about `centre`, where V is the least H at q. Points in it are `axes @ u`.
+
+    An angle keeps within half a period of the centre, and a shift that H does not feel is left
+    out. Where the energy is over a pass, the well ends at the ridge, and is not closed.
+    """
+
+    def __init__(self, flow: Flow, energy: float, middle: np.ndarray) -> None:
+        self.flow, self.energy, self.half = flow, energy, flow.dimension // 2
+        self.centre, self.has_bottom = _centre(flow, energy, middle)
+        self.is_closed, self.has_thin_wall = True, False
+        self._is_magnetic = False
+        free = local.free_directions(flow, self.centre, np.arange(self.half))
+        self.axes = np.linalg.svd(free)[0][:, free.shape[1] :] if free.size else np.eye(self.half)
+        self.dimension = self.axes.shape[1]
+        if self.dimension:
+            self._measure_widths()
+            self._round_off()
+
+    def at_rest(self, u: np.ndarray) -> np.ndarray:
+        """The points of phase space over `u` where H is least."""
+        points = np.empty((self.flow.dimension, u[0].size if len(u) else u.shape[1]))
+        points[:] = self.centre[:, None]
+        points[: self.half] += self.axes @ u.reshape(len(u), points.shape[1])
+        if self._is_magnetic:
+            self._lower_momenta(points)
+        return points.reshape(-1, *u.shape[1:])
+
+    def _lower_momenta(self, points: np.ndarray) -> None:
+        """One step of Newton's method, which is exact where H is quadratic in p."""
+        gradient, second = hessians(self.flow, points)
+        masses = second[:, self.half :, self.half :]
+        masses[np.linalg.det(masses) == 0] = np.eye(self.half)
+        points[self.half :] -= np.linalg.solve(masses, gradient[:, self.half :, None])[:, :, 0].T
+
+    def potential(self, u: np.ndarray) -> np.ndarray:
+        return local.energy(self.flow, self.at_rest(u))
+
+    def _edges(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How far each ray goes within the angles' periods, and within the trusted ranges."""
+        shifts, half = self.axes @ directions, self.half
+        low, high = (self.flow.box - self.centre)[:, :half, None]
+        cell = self.flow.period_of_each[:half, None] / 2 / np.abs(shifts)
+        box = np.where(shifts > 0, high, -low) / np.abs(shifts)
+        return cell.min(axis=0), box.min(axis=0)
+
+    def reach(self, directions: np.ndarray, radii: np.ndarray = _RADII) -> np.ndarray:
+        """For each ray, a distance just past the well's edge; NaN if there is no edge."""
+        cell, box = self._edges(directions)
+        grid = np.minimum(np.append(0, radii)[:, None], np.minimum(cell, box))
+        heights = self.potential(directions[:, None] * grid)
+        rays = np.arange(len(cell))
+        is_blocked = ~(heights < self.energy)
+        has_wall, wall = is_blocked.any(axis=0), is_blocked.argmax(axis=0)
+        inner, outer = grid[wall - 1, rays], grid[wall, rays]
+
+        # A ridge may rise over the energy between two points of the grid.
+        slack = 1e-9 * (self.energy - heights[0, 0])
+        is_top = (heights[1:-1] > heights[:-2]) & (heights[1:-1] > heights[2:] + slack)
+        top = is_top.argmax(axis=0) + 1
+        ridged = np.flatnonzero(is_top.any(axis=0) & (~has_wall | (top < wall)))
+        ridge = np.full(len(rays), np.nan)
+        if len(ridged):
+            before, after = grid[top[ridged] - 1, ridged], grid[top[ridged] + 1, ridged]
+            ridge[ridged], height = self._summit(directions[:, ridged], before, after)
+            is_wall = height >= self.energy - 1e-4 * (self.energy - heights[0, 0])
+            self.has_thin_wall |= bool(is_wall.any())
+            walled = ridged[is_wall]
+            has_wall[walled], inner[walled], outer[walled] = True, before[is_wall], ridge[walled]
+
+        for _ in range(2 + self.dimension.bit_length()):
+            middle = (inner + outer) / 2
+            is_inside = self.potential(directions * middle) < self.energy
+            inner, outer = np.where(is_inside, middle, inner), np.where(is_inside, outer, middle)
+        has_cell = cell <= np.minimum(box, radii[-1])
+        self.is_closed &= bool((has_wall | has_cell).all())
+        edge = np.where(np.isnan(ridge) & (box < radii[-1]), box, ridge)
+        return np.where(has_wall, outer, np.where(has_cell, cell, edge))
+
+    def bounded_reach(self, directions: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(self.reach(directions), nan=_OPEN_REACH)
+
+    def _summit(
+        self, directions: np.ndarray, low: np.ndarray, high: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        rays = np.arange(len(low))
+        for _ in range(4):
+            grid = low + (high - low) * np.linspace(0, 1, 9)[:, None]
+            heights = np.nan_to_num(self.potential(directions[:, None] * grid), nan=np.inf)
+            best = heights[1:-1].argmax(axis=0) + 1
+            low, high = grid[best - 1, rays], grid[best + 1, rays]
+        return grid[best, rays], heights[best, rays]
+
+    def joins(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """Whether each straight line stays in the well."""
+        line = start[:, None] + (end - start)[:, None] * _SEGMENT[:, None]
+        return (self.potential(line) < self.energy).all(axis=0) & (
+            np.minimum(*self._edges(end)) > 1
+        )
+
+    def _measure_widths(self) -> None:
+        both_ways = np.hstack([np.eye(self.dimension), -np.eye(self.dimension)])
+        if self.flow.structure == "canonical":
+            edge = self.at_rest(both_ways * np.nan_to_num(self.reach(both_ways, _ANY_RADII)) / 2)
+            height = local.energy(self.flow, edge)
+            self._lower_momenta(edge)
+            gain = height - local.energy(self.flow, edge)
+            self._is_magnetic = bool((gain > 1e-3 * (self.energy - height)).any())
+        widths = np.fmax(*self.reach(both_ways, _ANY_RADII).reshape(2, -1))
+        self.axes = self.axes * np.nan_to_num(widths, nan=1.0)
+
+    def _round_off(self) -> None:
+        """Choose axes in which the well is about a unit ball, so that all rays weigh alike."""
+        generator = np.random.default_rng(0)
+        for _ in range(6 if self.dimension > 1 else 0):
+            directions = unit_vectors(generator, self.dimension, 64 * self.dimension)
+            edge = directions * np.nan_to_num(self.reach(directions), nan=1.0)
+            # In the axes' own frame the directions would have a spread too: divide it out.
+            spread = np.linalg.cholesky(edge @ edge.T)
+            stretch = spread @ np.linalg.inv(np.linalg.cholesky(directions @ directions.T))
+            self.axes = self.axes @ stretch
+            if np.linalg.cond(stretch) < 1.25:
+                break
+
+
+def unit_vectors(generator: np.random.Generator, dimension: int, count: int) -> np.ndarray:
+    vectors = generator.standard_normal((dimension, count))
+    return vectors / np.linalg.norm(vectors, axis=0)
+
+
+def _centre(flow: Flow, energy: float, middle: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The nearest minimum below the energy or, if H has none at all, any near point below it."""
+    lowest = np.inf
+    for distances in (np.array([1e-6, 1e-3]), np.geomspace(0.03, 10, 32)):
+        found = minima(flow, scatter(flow, middle, distances))
+        heights = local.energy(flow, found)
+        if (heights < energy).any():
+            return found[:, (heights < energy).argmax()], True
+        lowest = min(lowest, heights.min(initial=np.inf))
+    if lowest < np.inf:
+        raise EmptySurfaceError(
+            f"The energy surface H = {energy:g} is empty in every well that was found: the lowest "
+            f"has H = {round(lowest, 12) + 0.0:.6g} at its bottom. Give a higher energy."
+        )
+    points = scatter(flow, middle, np.geomspace(1e-3, 1e3, 1024))
+    is_below = local.energy(flow, points) < energy
+    if not is_below.any():
+        raise EmptySurfaceError(
+            f"The energy surface H = {energy:g} seems empty: H has no minimum nearby, and no "
+            "point below that energy was found. Give a higher energy, or initial conditions."
+        )
+    return points[:, is_below.argmax()], False

@@ -1,0 +1,8 @@
+"""Pictures, by matplotlib. Each function draws on `ax`, or on a new figure, and returns the axes."""
+
+from symlax.plots.canvas import save
+from symlax.plots.indicators import history, indicators
+from symlax.plots.invariants import invariants
+from symlax.plots.phase_space import orbits, potential, section
+
+__all__ = ["history", "indicators", "invariants", "orbits", "potential", "save", "section"]

@@ -1,0 +1,197 @@
+"""Is it chaotic, and where? Indicators, orbits and Poincaré sections."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from symlax.dynamics import inputs
+from symlax.dynamics.flow import Flow
+from symlax.dynamics.study import Case, Study
+from symlax.dynamics.sweep import Sweep, sweep
+from symlax.dynamics.watchers import Crossings, every_point
+from symlax.errors import InputError
+from symlax.results.chaos import Chaos, Orbits, Section
+from symlax.runner import import_extra
+from symlax.systems.messages import quoted
+from symlax.workflows.load import load
+
+TOLERANCE = 1e-8
+_POINTS_AN_ORBIT = 10_000
+
+
+def chaos(
+    source: Any,
+    *,
+    energy: Any = None,
+    orbits: int | None = None,
+    initial: Any = None,
+    time: Any = None,
+    tolerance: float = TOLERANCE,
+    parameters: Mapping[Any, Any] | None = None,
+    spectrum: bool = False,
+    seed: int = 0,
+    near: Mapping[Any, Any] | None = None,
+    backend: str = "numba",
+    device: Any = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    time_limit: float | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+) -> Chaos:
+    """Lyapunov exponents, SALI and the share of chaotic orbits, for a system or a learned model.
+
+    Start `orbits` orbits (100) at `energy`, in the well nearest the point `near`; or from the rows
+    of `initial`, which is an array, a table or a CSV file. A list of energies, or of a parameter's
+    values, makes a sweep with one run for each combination. `tolerance` bounds the relative drift
+    of the energy or, with no energy, the error of one step. `spectrum` asks for every exponent.
+
+    >>> run = chaos("henon-heiles", energy=1 / 6, orbits=200, time=1000).runs[0]
+    >>> run.chaotic_fraction > 0.9
+    True
+    """
+    study, cases = _study(
+        source, energy, orbits, 100, initial, time, tolerance, parameters, seed, near
+    )
+    study = replace(study, has_spectrum=bool(spectrum), device=_device(backend, device))
+    swept = sweep(
+        study,
+        cases,
+        jobs=jobs,
+        scheduler=scheduler,
+        time_limit=time_limit,
+        checkpoint=checkpoint,
+        progress=progress,
+    )
+    return Chaos(*_fields(study, swept))
+
+
+def orbit(
+    source: Any,
+    initial: Any = None,
+    *,
+    time: Any = 100.0,
+    interval: Any = None,
+    energy: Any = None,
+    orbits: int | None = None,
+    tolerance: float = TOLERANCE,
+    parameters: Mapping[Any, Any] | None = None,
+    seed: int = 0,
+    near: Mapping[Any, Any] | None = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Orbits:
+    """Trajectories, with a point at every `interval`, and their indicators. Starts as in `chaos`.
+
+    The interval is shortened, if need be, to divide the time. By default there are 10,000.
+    """
+    time = inputs.as_positive(time, "the time")
+    study, cases = _study(
+        source, energy, orbits, 1, initial, time, tolerance, parameters, seed, near
+    )
+    interval = time / _POINTS_AN_ORBIT if interval is None else interval
+    study = replace(
+        study, watcher=every_point, interval=inputs.as_positive(interval, "the interval")
+    )
+    return Orbits(*_fields(study, sweep(study, cases, jobs=jobs, progress=progress)))
+
+
+def section(
+    source: Any,
+    plane: Mapping[Any, Any] | str | None = None,
+    *,
+    direction: int = 1,
+    energy: Any = None,
+    orbits: int | None = None,
+    initial: Any = None,
+    time: Any = None,
+    tolerance: float = TOLERANCE,
+    parameters: Mapping[Any, Any] | None = None,
+    seed: int = 0,
+    near: Mapping[Any, Any] | None = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Section:
+    """A Poincaré section: where orbits (40) cross a plane such as "x = 0". Starts as in `chaos`.
+
+    By default the plane is the zero of the first variable. Crossings count where the variable
+    rises or, with `direction=-1`, where it falls.
+    """
+    study, cases = _study(
+        source, energy, orbits, 40, initial, time, tolerance, parameters, seed, near
+    )
+    if direction not in (1, -1):
+        raise InputError(f"The direction is 1 or -1, not {quoted(direction)}.")
+    name, value = _plane(study.flow, plane)
+    study = replace(study, watcher=Crossings(study.flow.variables.index(name), value, direction))
+    swept = sweep(study, cases, jobs=jobs, progress=progress)
+    return Section(*_fields(study, swept), plane=(name, value, int(direction)))
+
+
+def load_source(source: Any) -> Any:
+    """The model or result that a file holds. Anything else stays as it is."""
+    if isinstance(source, str | os.PathLike) and os.path.isfile(source):
+        with suppress(OSError), open(source, "rb") as file:
+            start = file.read(9)
+            # JSON begins with a brace, and safetensors has one after the header's length.
+            if start.startswith(b"{") or start.endswith(b"\0{"):
+                source = load(source)
+    return source
+
+
+def _study(
+    source: Any,
+    energy: Any,
+    orbits: int | None,
+    usual_orbits: int,
+    initial: Any,
+    time: float | None,
+    tolerance: float,
+    parameters: Mapping[Any, Any] | None,
+    seed: int,
+    near: Mapping[Any, Any] | None,
+) -> tuple[Study, list[Case]]:
+    flow = inputs.as_flow(load_source(source))
+    if initial is not None and (orbits is not None or near):
+        raise InputError("Initial conditions are the orbits: leave out 'orbits' and 'near'.")
+    study = Study(
+        flow,
+        inputs.as_count(usual_orbits if orbits is None else orbits, "the number of orbits"),
+        math.inf if time is None else inputs.as_positive(time, "the time"),
+        inputs.as_tolerance(tolerance),
+        inputs.as_count(seed, "the seed", 0),
+        inputs.as_point(flow, near),
+    )
+    return study, inputs.as_cases(flow, parameters, energy, initial, study.orbits)
+
+
+def _fields(study: Study, swept: Sweep) -> tuple[Any, ...]:
+    return study.flow.name, study.flow.variables, study.tolerance, study.seed, *swept
+
+
+def _device(backend: str, device: Any) -> str | None:
+    if backend not in ("numba", "torch"):
+        raise InputError(f"The back end is 'numba' or 'torch', not {quoted(backend)}.")
+    if backend == "numba" and device is None:
+        return None
+    torch = import_extra("torch", "The torch back end")
+    return str(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+
+
+def _plane(flow: Flow, plane: Mapping[Any, Any] | str | None) -> tuple[str, float]:
+    if plane is None:
+        return flow.variables[0], 0.0
+    if hasattr(plane, "lhs"):
+        plane = {plane.lhs: plane.rhs}  # type: ignore[union-attr]
+    elif not isinstance(plane, Mapping):
+        name, _, value = str(plane).partition("=")
+        plane = {name: value or 0}
+    if len(plane) != 1:
+        raise InputError("A plane is one variable and its value, such as 'x = 0'.")
+    [(name, value)] = inputs.named(plane, flow.variables, "variable").items()
+    return name, inputs.as_number(value, name)

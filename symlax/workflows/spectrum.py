@@ -1,0 +1,177 @@
+"""A pair at work: its invariants in numbers, along an orbit or on a periodic solution."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symlax.dynamics import inputs
+from symlax.dynamics.ensemble import draw
+from symlax.dynamics.solutions import Solution
+from symlax.dynamics.spectral import NumericMatrix, holds_lam
+from symlax.dynamics.transport import monodromy_matrices
+from symlax.errors import InputError, LimitError
+from symlax.results.spectrum import Monodromy, Spectrum
+from symlax.systems import Pair, System, as_system, read_file
+from symlax.workflows.chaos import load_source, orbit
+
+# Unlikely to be a pole or a branch point of a tidy pair.
+_USUAL_LAM = 0.7
+_POINTS = 500
+_MOST_MATRICES = 100_000
+_TIMES_AT_ONCE = 16
+_SOLVED = 1e-6
+
+
+def spectrum(
+    source: Any,
+    initial: Any = None,
+    *,
+    lam: Any = _USUAL_LAM,
+    time: Any = 20.0,
+    energy: Any = None,
+    tolerance: float = 1e-12,
+    parameters: Mapping[Any, Any] | None = None,
+    seed: int = 0,
+) -> Spectrum:
+    """L and its eigenvalues along one orbit, at one or more values of λ.
+
+    `source` is a result that holds a pair, or a file with one; for a bare system, `discover` looks
+    for one. The orbit starts at `initial`, or at random on `energy`, or else near the origin.
+    """
+    system, pair = _with_pair(source, is_field=False)
+    constants, lams = _constants(system, parameters), _lams(pair, lam, _POINTS)
+    if initial is None and energy is None and system.kind == "hamiltonian":
+        initial = _near_origin(system, constants, seed)
+    followed = orbit(
+        system,
+        initial,
+        time=time,
+        interval=inputs.as_positive(time, "the time") / _POINTS,
+        energy=energy,
+        tolerance=tolerance,
+        parameters=parameters,
+        seed=seed,
+    )
+    if followed.interrupted:
+        raise KeyboardInterrupt
+    if len(followed.paths) != 1:
+        raise InputError(f"Give one orbit, not {len(followed.paths)}.")
+    [run], [path] = followed.runs, followed.paths
+    if len(path) < 2:
+        raise InputError(f"The orbit is {run.status[0]} from the start. Give another.")
+    constants |= {sp.Symbol(name): value for name, value in run.parameters.items()}
+    matrix, states = NumericMatrix(system, pair, constants), path[:, 1:].T
+    jets = [states[system.variables.index(symbol)] for symbol in matrix.jets]
+    matrices = np.array([matrix(value, jets, (len(path),)) for value in lams or [0]])
+    start = ", ".join(f"{v} = {x:.4g}" for v, x in zip(system.variables, path[0, 1:], strict=True))
+    note = f"The orbit starts at {start}."
+    if run.energy_errors is not None:
+        note += f" Its energy drifted by {run.energy_errors[0]:.1e}."
+    if not run.counted:
+        note += f" It is flagged as {run.status[0]}."
+    return Spectrum(system.name, lams, path[:, 0], matrices, note)
+
+
+def monodromy(
+    source: Any,
+    solution: Mapping[Any, Any],
+    period: Any,
+    *,
+    lam: Any = _USUAL_LAM,
+    times: Any = "0:1:21",
+    tolerance: float = 1e-10,
+    parameters: Mapping[Any, Any] | None = None,
+) -> Monodromy:
+    """T(λ, t) = P exp ∫ A_x dx from x = 0 to `period`, and its trace, on a periodic solution.
+
+    `source` is as in `spectrum`. `solution` gives each field as a formula in x and t, or as samples
+    with a row for each of `times`. A formula is checked against the equations.
+    """
+    system, pair = _with_pair(source, is_field=True)
+    if not isinstance(solution, Mapping):
+        raise InputError('Give the solution by field, as in {"u": "2*sech(x - 4*t)**2"}.')
+    period, tolerance = inputs.as_positive(period, "the period"), inputs.as_tolerance(tolerance)
+    times = np.array(inputs.as_values(times, "times"))
+    constants, lams = _constants(system, parameters), _lams(pair, lam, len(times))
+    matrix, fields = (
+        NumericMatrix(system, pair, constants),
+        Solution(system, solution, constants, period, times),
+    )
+
+    def connection(value: complex, rows: slice, cells: int) -> np.ndarray:
+        jets = [fields.values(symbol, cells, rows) for symbol in matrix.jets]
+        return matrix(value, jets, (len(times[rows]), cells + 1))
+
+    groups = [slice(i, i + _TIMES_AT_ONCE) for i in range(0, len(times), _TIMES_AT_ONCE)]
+    matrices = [
+        np.concatenate(
+            [
+                monodromy_matrices(partial(connection, value, rows), period, tolerance)
+                for rows in groups
+            ]
+        )
+        for value in lams or [0]
+    ]
+    coarse = connection((lams or [0])[0], slice(None), 32)
+    gap = np.abs(coarse[:, -1] - coarse[:, 0]).max() / np.abs(coarse).max(initial=1e-300)
+    if fields.is_sampled:
+        note = "Samples are not checked against the equations."
+    elif (residual := fields.residual()) <= _SOLVED:
+        note = f"The solution meets the equations to {residual:.0e}."
+    else:
+        note = f"This is not a solution: it misses the equations by {residual:.1e} of their terms."
+    if gap > _SOLVED:
+        note += f" A_x is not periodic: its two ends differ by {gap:.1e} of its size."
+    return Monodromy(system.name, lams, times, np.array(matrices), note)
+
+
+def _with_pair(source: Any, is_field: bool) -> tuple[System, Pair]:
+    source = load_source(source)
+    if isinstance(source, str | os.PathLike) and os.path.isfile(source):
+        source = read_file(source)
+    system, pair = as_system(source), getattr(source, "pair", None)
+    if system.is_field != is_field:
+        kind, verb = (
+            ("a field equation", "monodromy") if system.is_field else ("mechanics", "spectrum")
+        )
+        raise InputError(f"This is {kind}: use '{verb}'.")
+    if pair is None:
+        from symlax.workflows.discover import discover
+
+        found = discover(system)
+        if getattr(found, "interrupted", False):
+            raise KeyboardInterrupt
+        if found.pair is None:
+            raise InputError("The system comes with no pair, and 'discover' found none.")
+        system, pair = found.system, found.pair
+    return system, pair
+
+
+def _constants(system: System, parameters: Mapping[Any, Any] | None) -> dict[sp.Symbol, complex]:
+    """Only the free symbols can be set: a pair need not hold at other values of the rest."""
+    known = {symbol.name: symbol for symbol in system.symbols}
+    values = {symbol: complex(value) for symbol, value in system.parameters.items()}
+    for name, value in inputs.named(parameters, known, "free symbol").items():
+        values[known[name]] = inputs.as_complex(value, name)
+    if missing := [name for name, symbol in known.items() if symbol not in values]:
+        raise InputError(f"'{missing[0]}' has no value. Give it one with --set {missing[0]}=1.")
+    return values
+
+
+def _lams(pair: Pair, given: Any, times: int) -> tuple[complex, ...]:
+    lams = tuple(inputs.as_values(given, "lam", inputs.as_complex))
+    if len(lams) * times > _MOST_MATRICES:
+        raise LimitError(f"The values of λ times those of t may number {_MOST_MATRICES:,} at most.")
+    return lams if holds_lam(pair) else ()
+
+
+def _near_origin(system: System, constants: Mapping[sp.Symbol, complex], seed: int) -> np.ndarray:
+    flow = inputs.as_flow(system).at({s.name: value.real for s, value in constants.items()})
+    starts = draw(flow, None, 1, seed).starts.T
+    return starts if flow.constraint_count else starts / 3
