@@ -1,5 +1,6 @@
 """A short document as a list of blocks, so that each result says once what it shows."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -8,12 +9,18 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symlax.printing.escapes import escape_latex, escape_markdown
+from symlax.printing.layout import INDENT, Layout
 from symlax.printing.terminal import WIDTH, labelled, pretty
 from symlax.printing.tex import latex, latex_name
 from symlax.systems.messages import printable
 from symlax.systems.model import System
 from symlax.systems.pair import Pair
 from symlax.systems.tables import pair_names
+
+# The width of a line, in ems.
+_ARTICLE = 34
+_SCREEN = 48
+_ROWS_AT_ONCE = 200  # TeX holds a whole alignment in memory
 
 
 class Heading(NamedTuple):
@@ -78,20 +85,29 @@ def as_text(blocks: Iterable[Block]) -> str:
     return "\n\n".join(parts)
 
 
-def as_latex(blocks: Iterable[Block]) -> str:
-    """A fragment to paste into a document that loads amsmath."""
+def as_latex(blocks: Iterable[Block], room: float = _ARTICLE, *, whole: bool = False) -> str:
+    """A fragment to paste into a document that loads amsmath, for lines `room` ems wide.
+
+    In a `whole` document of our own, headings are sections, and what cannot be broken is scaled.
+    """
     parts = []
     for block in _grouped(blocks):
         if isinstance(block, list):
-            parts.append(f"\\begin{{align*}}\n{_aligned(block)}\n\\end{{align*}}")
+            rows = _rows(block, room, scale=whole)
+            for k in range(0, len(rows), _ROWS_AT_ONCE):
+                body = " \\\\\n".join(rows[k : k + _ROWS_AT_ONCE])
+                # A blank line before a display would set an empty line of text.
+                lead = f"{parts.pop()}\n" if parts else ""
+                parts.append(f"{lead}\\begin{{align*}}\n{body}\n\\end{{align*}}")
         elif isinstance(block, Table):
             header, *rows = (" & ".join(row) + r" \\" for row in _cells(block, escape_latex, _math))
             opening = rf"\begin{{tabular}}{{{'l' * len(block.header)}}}"
             parts.append("\n".join([opening, header, r"\hline", *rows, r"\end{tabular}"]))
         elif isinstance(block, Heading):
-            parts.append(rf"\noindent\textbf{{{escape_latex(block.text)}}}")
+            command = r"\subsection*" if whole else r"\noindent\textbf"
+            parts.append(f"{command}{{{breakable(block.text)}}}")
         else:
-            parts.append(escape_latex(block))
+            parts.append(breakable(block))
     return "\n\n".join(parts)
 
 
@@ -134,11 +150,24 @@ def _label(formula: Formula, show: Any) -> str:
     return latex_name(formula.label) if show is latex else printable(formula.label)
 
 
+def breakable(text: str) -> str:
+    """Escaped text, in which even a very long word may end a line."""
+    parts = re.split(r"(\S{20})(?=\S{10})", text)
+    return "".join(escape_latex(p) + r"\allowbreak{}" * (k % 2) for k, p in enumerate(parts))
+
+
+def _rows(formulas: list[Formula], room: float, *, scale: bool = False) -> list[str]:
+    layout = Layout([(_label(f, latex) if f.label != "" else "", f.value) for f in formulas], room)
+    rows = []
+    for left, right in layout.rows():
+        if scale and layout.measure(right) > layout.room + INDENT:
+            right = rf"\resizebox{{{layout.room:.1f}em}}{{!}}{{$\displaystyle {{}} {right}$}}"
+        rows.append(f"{left} &{right}".lstrip())
+    return rows
+
+
 def _aligned(formulas: list[Formula]) -> str:
-    return " \\\\\n".join(
-        f"{_label(f, latex)} &= {latex(f.value)}" if f.label != "" else f"&{latex(f.value)}"
-        for f in formulas
-    )
+    return " \\\\\n".join(_rows(formulas, _SCREEN))
 
 
 def _math(expression: sp.Basic) -> str:

@@ -3,6 +3,8 @@
 import sympy as sp
 from sympy.core.symbol import Str
 
+from symlax.systems.names import GREEK
+
 
 class Mark(sp.Expr):
     """A factor with fixed spellings, which is written after the factors that commute."""
@@ -17,3 +19,8 @@ class Mark(sp.Expr):
 
     def _latex(self, _: object) -> str:
         return self.args[1].name
+
+
+def in_greek(symbol: sp.Symbol) -> sp.Symbol:
+    """For display: a name that symlax chose, such as `mu`, as its letter."""
+    return sp.Symbol(next((k for k, name in GREEK.items() if name == symbol.name), symbol.name))

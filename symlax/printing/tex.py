@@ -1,6 +1,7 @@
 """Expressions as LaTeX, with λ and with derivatives as subscripts."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import sympy as sp
@@ -13,9 +14,12 @@ from symlax.systems.notation import subscripted
 _STEM = re.compile(r"([A-Za-z]+?)([0-9]*)(bar|ddot|dot)?")
 
 
-def latex(expression: Any) -> str:
-    """An expression or matrix for math mode, without delimiters. It needs amsmath only."""
-    return _Printer().doprint(subscripted(expression))
+def latex(expression: Any, beside: Iterable[str] = ()) -> str:
+    """An expression or matrix for math mode, without delimiters. It needs amsmath only.
+
+    `beside` holds the names in the formula that it is a part of.
+    """
+    return _Printer().doprint(subscripted(expression), beside)
 
 
 def latex_name(typed: str) -> str:
@@ -43,8 +47,8 @@ def _word(word: str) -> str:
 
 
 class _Printer(LatexPrinter):
-    def doprint(self, expression: Any) -> str:
-        names = {s.name for s in getattr(expression, "free_symbols", ())}
+    def doprint(self, expression: Any, beside: Iterable[str] = ()) -> str:
+        names = {s.name for s in getattr(expression, "free_symbols", ())}.union(beside)
         if "i" in names:
             self._settings["imaginary_unit_latex"] = r"\mathrm{i}"
         self.euler = r"\mathrm{e}" if "e" in names else "e"

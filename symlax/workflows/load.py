@@ -15,13 +15,14 @@ from symlax.systems.files import decode, read_bytes
 from symlax.systems.messages import located, printable, quoted
 
 _FORMAT = re.compile(r"symlax\.(([a-z_]+)(?:\.[a-z_]+)?)/([1-9][0-9]{0,5})")
+_SAFETENSORS = b"\0\0\0\0{"  # eight bytes of length, then JSON
 
 
 def load(path: str | PathLike[str]) -> Any:
     """The result that `save` or `--out` wrote. A verdict is proved again, never read."""
     with located(printable(str(path))):
         content = read_bytes(path, limits.RESULT_BYTES)
-        if content[4:9] == b"\0\0\0\0{":  # safetensors: eight bytes of length, then JSON
+        if content[4:9] == _SAFETENSORS:
             from symlax.learning.storage import unpack
 
             return result_from_dict(unpack(content))
@@ -33,6 +34,13 @@ def load(path: str | PathLike[str]) -> Any:
         except ValueError as error:
             raise InputError(f"not a saved result, which is JSON: {error}.") from None
         return result_from_dict(data)
+
+
+def is_saved(path: str | PathLike[str]) -> bool:
+    """Whether a file holds a saved result, and not a system."""
+    with located(printable(str(path))):
+        content = read_bytes(path, limits.RESULT_BYTES)
+    return content.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"{" or content[4:9] == _SAFETENSORS
 
 
 def result_from_dict(data: object) -> Result:

@@ -1,0 +1,1 @@
+"""Integrals of motion and conservation laws, from a pair or from the equations alone."""

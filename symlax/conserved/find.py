@@ -1,0 +1,155 @@
+"""What is conserved, from a pair or by a search, as far as the time allows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy as sp
+
+from symlax.conserved.laws import Law, Laws, from_pair
+from symlax.conserved.mechanics import IntegralSet, Mechanics
+from symlax.conserved.search import count_monomials, is_simple, polynomial_laws
+from symlax.conserved.spelling import unused_name
+from symlax.conserved.stopping import TIME_LIMIT, UNLIMITED, meter_until
+from symlax.errors import InputError
+from symlax.proof.work import Meter, OutOfWork
+from symlax.runner import Deadline
+from symlax.systems import Pair, System, limits
+
+MAX_COUNT = 30
+MAX_DEGREE = 30
+MAX_ORDER = 20
+MAX_MONOMIALS = 100_000
+
+# The defaults aim at an answer within about a second, and one short enough to read.
+_COUNT = 5
+_LONGEST_DENSITY = 400
+_SERIES_WORK = 30_000_000
+_MONOMIALS = {(False, True): 3000, (False, False): 300, (True, True): 1500, (True, False): 250}
+
+
+@dataclass(frozen=True)
+class Request:
+    """With a pair and no degree, use the pair. None asks for the default."""
+
+    pair: Pair | None = None
+    degree: int | None = None
+    order: int | None = None
+    count: int | None = None
+
+    def __post_init__(self) -> None:
+        bounds = {"degree": (1, MAX_DEGREE), "order": (0, MAX_ORDER), "count": (1, MAX_COUNT)}
+        for name, (least, most) in bounds.items():
+            value = getattr(self, name)
+            if value is not None and (not hasattr(value, "__index__") or value < least):
+                raise InputError(f"the {name} must be a whole number, at least {least}.")
+            limits.require_at_most(value or 0, most, f"the {name}")
+
+
+@dataclass
+class Findings:
+    """`degree` and `order` are those up to which a search was completed."""
+
+    pair: Pair | None = None
+    degree: int | None = None
+    order: int | None = None
+    integrals: IntegralSet = field(default_factory=IntegralSet)
+    laws: list[Law] = field(default_factory=list)
+    curve: sp.Expr | None = None
+    eigenvalue: sp.Symbol | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def find(
+    system: System,
+    request: Request,
+    time_limit: float | None = TIME_LIMIT,
+    known: Sequence[Any] | None = None,
+    notes: Iterable[str] = (),
+) -> tuple[Findings, bool]:
+    """The findings, and whether Ctrl-C cut them short. `known` ones are proved and come first."""
+    if not system.is_field and (request.order, request.count) != (None, None):
+        raise InputError("'order' and 'count' are for fields. In mechanics, give a degree.")
+    found, finished = Findings(request.pair, notes=list(notes)), False
+    with Deadline(time_limit) as deadline, suppress(OutOfWork):
+        run = _fields if system.is_field else _mechanics
+        run(found, system, request, meter_until(deadline), known)
+        finished = True
+    if not finished:
+        why = "at the time limit" if deadline.expired else "where its ansatz grew too large"
+        found.notes.append(f"The search stopped {'at Ctrl-C' if deadline.interrupted else why}.")
+    return found, deadline.interrupted
+
+
+def _mechanics(
+    found: Findings, system: System, request: Request, meter: Meter, known: Sequence[Any] | None
+) -> None:
+    mechanics = Mechanics(system, request.pair, meter)
+    if request.pair is not None:
+        characteristic = mechanics.characteristic(request.pair)
+        values = mechanics.from_spectrum(characteristic) if known is None else known
+        found.integrals = mechanics.describe(values)
+        taken = {s.name for s in (*system.declared, *sp.Tuple(*request.pair.curve).free_symbols)}
+        found.eigenvalue = sp.Symbol(unused_name(["mu", "zeta", "kappa"], taken))
+        found.curve = mechanics.curve(characteristic, found.integrals, found.eigenvalue)
+    elif known is not None and request.degree is None:
+        found.integrals = mechanics.describe(known)
+    else:
+        for degree, _ in _stages(system, request):
+            found.integrals = mechanics.describe(mechanics.from_search(degree, known))
+            found.degree = degree
+
+
+def _fields(
+    found: Findings, system: System, request: Request, meter: Meter, known: Sequence[Any] | None
+) -> None:
+    laws = Laws(system, request.pair, meter)
+    found.laws = laws.found
+    for number, law in enumerate(known or (), 1):
+        if not laws.accept(law):
+            raise InputError(f"law {number} is false, or trivial given the others.")
+    if known is not None and request.degree is None:
+        return
+    if request.pair is not None:
+        count = request.count or _COUNT
+        if request.count is None:
+            meter.limit = meter.spent + _SERIES_WORK
+        try:
+            too_long = from_pair(
+                laws, request.pair, count, UNLIMITED if request.count else _LONGEST_DENSITY
+            )
+        except OutOfWork:
+            if meter.spent <= meter.limit:
+                raise
+            too_long = True
+        meter.limit = UNLIMITED
+        if too_long:
+            found.notes.append("The next are very long; ask for them with a count.")
+        if laws.found or too_long:
+            return
+        found.pair = None
+        found.notes.append("The pair was not used: no pole of A_x in λ gave a local law.")
+    for degree, order in _stages(system, request):
+        for density, flux in polynomial_laws(laws.ring, degree, order):
+            laws.offer(density, lambda flux=flux: flux)  # type: ignore[misc]
+        found.degree, found.order = degree, order
+
+
+def _stages(system: System, request: Request) -> list[tuple[int, int]]:
+    """(degree, order): a much smaller search first, so that a time limit leaves something."""
+
+    def with_order(degree: int) -> tuple[int, int]:
+        usual = max(1, min(degree - 2, 4)) if system.is_field else 0
+        return degree, usual if request.order is None else request.order
+
+    budget = _MONOMIALS[system.is_field, is_simple(system)]
+    fitting = (d for d in range(6, 1, -1) if count_monomials(system, *with_order(d)) <= budget)
+    degree, order = with_order(int(request.degree or next(fitting, 2)))
+    size = count_monomials(system, degree, order)
+    limits.require_at_most(size, MAX_MONOMIALS, f"at degree {degree}, the number of monomials")
+    smaller = (d for d in range(degree, 0, -1) if 8 * count_monomials(system, d, order) <= size)
+    first = next(smaller, 0) if size > budget else 0
+    return [(d, order) for d in (first, degree) if d]

@@ -1,0 +1,178 @@
+"""All conserved quantities that are polynomial up to a degree, by undetermined coefficients.
+
+A polynomial's letters are the variables (for fields, their x-derivatives too) and the functions
+that the equations apply to them: exponentials, sines and cosines, roots and reciprocals.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+from math import comb
+
+import sympy as sp
+
+from symlax.algebra import Element
+from symlax.algebra.undetermined import LinearAnsatz
+from symlax.conserved.ambient import AmbientRing
+from symlax.conserved.parts import by_parts
+from symlax.conserved.tidy import constant_factor
+from symlax.proof.work import OutOfWork
+from symlax.systems import Jet, System
+
+MAX_FLUX_TERMS = 8000
+
+_CIRCULAR = {sp.sin: 0, sp.cos: 0, sp.tan: 2, sp.sec: 2, sp.cot: 1, sp.csc: 1}
+_HYPERBOLIC = {sp.sinh: 0, sp.cosh: 0, sp.tanh: 2, sp.sech: 2, sp.coth: 1, sp.csch: 1}
+
+
+def letters(system: System, order: int = 0) -> list[sp.Expr]:
+    jets = [
+        Jet(lhs.variable, x, t).symbol
+        for x in range(order + 1 if system.is_field else 1)
+        for lhs, _ in system.equations
+        for t in range(lhs.t)
+    ]
+    return jets + functions_in(
+        [*(e.rhs for e in system.equations), system.hamiltonian or 0], system
+    )
+
+
+def functions_in(expressions: Iterable[sp.Expr], system: System) -> list[sp.Expr]:
+    """The functions of the state that the expressions are polynomials in, with the state."""
+    stated = sp.Tuple(*expressions)
+    functions = set(stated.atoms(sp.exp, sp.log))
+    for table in (_CIRCULAR, _HYPERBOLIC):
+        odd, even = list(table)[:2]
+        for call in stated.atoms(*table):
+            pair = odd(*call.args), even(*call.args)
+            functions |= {*pair, *([1 / pair[table[call.func] - 1]] if table[call.func] else [])}
+    for base, exponent in (power.args for power in stated.atoms(sp.Pow)):
+        if exponent.is_Rational and not exponent.is_Integer:
+            functions.add(base ** (sp.sign(exponent) / exponent.q))
+        elif exponent.is_negative:
+            functions |= {1 / f.as_base_exp()[0] for f in sp.Mul.make_args(sp.factor(base))}
+    return sorted((f for f in functions if system.jets_in(f)), key=sp.default_sort_key)
+
+
+def count_monomials(system: System, degree: int, order: int) -> int:
+    return comb(len(letters(system, order)) + degree, degree) - 1
+
+
+def monomials(ring: AmbientRing, degree: int, order: int) -> list[Element]:
+    """The products of 1 to `degree` letters, the shortest first."""
+    values = [ring(letter) for letter in letters(ring.system, order)]
+    found: list[Element] = []
+    level = [(0, ring.one)]
+    for _ in range(degree):
+        level = [(k, m * values[k]) for first, m in level for k in range(first, len(values))]
+        found += [m for _, m in level]
+    return found
+
+
+def polynomial_integrals(ring: AmbientRing, degree: int) -> list[Element]:
+    """A basis of the integrals, without the constant."""
+    basis = _independent(ring, monomials(ring, degree, 0))
+    rates = [ring.normal(ring.d_t(m)) for m in basis]
+    return [_combined(ring, solution, basis) for solution in _kernel(ring, rates)]
+
+
+def polynomial_laws(ring: AmbientRing, degree: int, order: int) -> list[tuple[Element, Element]]:
+    """Densities and fluxes that span all conservation laws. Some may be trivial.
+
+    For a polynomial evolution equation, D_t ρ is a total derivative exactly if integration by
+    parts leaves nothing. Otherwise the flux has unknown coefficients too.
+    """
+    candidates = (m for m in monomials(ring, degree, order) if not by_parts(ring, m)[1])
+    basis = _independent(ring, list(candidates))
+    basis.sort(key=lambda m: max((jet.x for jet in ring.free_jets([m])), default=0))
+    rates = [ring.normal(ring.d_t(m)) for m in basis]
+    if is_simple(ring.system):
+        parts = [by_parts(ring, rate) for rate in rates]
+        solutions = _kernel(ring, [rest for rest, _ in parts])
+        fluxes = [-primitive for _, primitive in parts]
+    else:
+        fluxes, divergences = _flux_terms(ring, rates)
+        solutions = _kernel(ring, [*divergences, *rates])
+        basis, fluxes = [ring.zero] * len(fluxes) + basis, fluxes + [ring.zero] * len(basis)
+    laws = [(_combined(ring, s, basis), _combined(ring, s, fluxes)) for s in solutions]
+    return [law for law in laws if law[0]]
+
+
+def is_simple(system: System) -> bool:
+    """Whether the search needs no long common denominator and, for fields, no unknown flux."""
+    functions = [letter for letter in letters(system) if not letter.is_Symbol]
+    if system.is_field:
+        return not (functions or system.constraints or any(lhs.x for lhs, _ in system.equations))
+    return not any(f.is_Pow and f.base.is_Add for f in functions)
+
+
+def _flux_terms(ring: AmbientRing, rates: list[Element]) -> tuple[list[Element], list[Element]]:
+    """Terms whose derivatives can cancel the rates' terms, or each other's; and the derivatives.
+
+    Where a term of D_x u divides a term m, u times their quotient is a candidate.
+    """
+    found: dict[Element, Element] = {}
+    seen: set[Element] = set()
+    # Where u_xt = sin(u), sin(u) may come from u_t. Such steps could go on for ever: one is taken.
+    sources = [ring.jet(v, x - 1, t) for (v, x, t), _ in ring.system.equations if x]
+    steps = [(term, source) for source in sources for term in _terms(ring, [ring.d_x(source)])]
+    bound = max((m.parts()[0].total_degree() for m in rates), default=0) + 1
+    new = rates
+    while terms := _terms(ring, new) - seen:
+        seen |= terms
+        candidates = {c for term in terms for c in _lowered(ring, term)}
+        candidates |= {m / rate * u for m, (rate, u) in product(terms, steps) if _divides(rate, m)}
+        sizes = ((c.parts()[0].total_degree(), repr(c), c) for c in candidates - found.keys())
+        ordered = [c for degree, _, c in sorted(sizes) if degree <= bound]
+        if len(found) + len(ordered) > MAX_FLUX_TERMS:
+            raise OutOfWork
+        new = [ring.normal(ring.d_x(c)) for c in ordered]
+        found |= zip(ordered, new, strict=True)
+        new, steps = [e for e in new if len(e.parts()[1]) == 1], []
+    return list(found), list(found.values())
+
+
+def _lowered(ring: AmbientRing, term: Element) -> Iterable[Element]:
+    """The term with one x-derivative less. Beside exp(u), u_x comes from the exponential."""
+    exponentials = [k for k in term.support() if ring.generators[k].kind == "exp"]
+    inside = {jet for k in exponentials for jet in ring.jets_of(k)}
+    for k in ring.support(term.parts()[0]):
+        for jet in ring.jets_of(k) if ring.generators[k].kind == "symbol" else []:
+            if jet.x:
+                lower = jet._replace(x=jet.x - 1)
+                yield term / ring.generator(k) * (1 if lower in inside else ring.jet(*lower))
+
+
+def _terms(ring: AmbientRing, elements: list[Element]) -> set[Element]:
+    """The terms of the numerators over their denominators, without constant factors."""
+    supports: dict[Element, set[tuple[int, ...]]] = {}
+    for numerator, denominator in (element.parts() for element in elements):
+        supports.setdefault(ring.polynomial(denominator), set()).update(numerator.monoms())
+    ones = {ring.slot(k): 1 for k, g in enumerate(ring.generators) if g.constant}
+    found = set()
+    for divisor, support in supports.items():
+        denominator = (divisor / constant_factor(divisor.parts()[0], ring)).parts()[0]
+        bare = ring.context.from_dict(dict.fromkeys(support, 1)).subs(ones).monoms()
+        found |= {ring.fraction(ring.context.term(1, m), denominator) for m in bare}
+    return found
+
+
+def _divides(small: Element, large: Element) -> bool:
+    return all((b % a).is_zero() for a, b in zip(small.parts(), large.parts(), strict=True))
+
+
+def _independent(ring: AmbientRing, basis: list[Element]) -> list[Element]:
+    if not ring.is_constrained and all(letter.is_Symbol for letter in letters(ring.system)):
+        return basis
+    values = [ring.one, *map(ring.normal, basis)]
+    dependent = {max(relation) for relation in _kernel(ring, values)}
+    return [m for k, m in enumerate(basis, 1) if k not in dependent]
+
+
+def _kernel(ring: AmbientRing, columns: Sequence[Element]) -> list[dict[int, Element]]:
+    return LinearAnsatz(ring, [{0: c} for c in ring.comparable(columns)]).kernel()
+
+
+def _combined(ring: AmbientRing, solution: dict[int, Element], basis: list[Element]) -> Element:
+    return ring.total(c * basis[k] for k, c in solution.items())

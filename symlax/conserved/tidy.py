@@ -1,0 +1,69 @@
+"""Short forms of conserved quantities: without constants, common factors or lower ones."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import reduce
+from math import prod
+
+from flint import fmpq
+
+from symlax.algebra import Element, Ring, coordinates
+from symlax.algebra.element import Polynomial
+
+
+def degree(element: Element) -> int:
+    """The degree in the state, of the numerator or the denominator."""
+    tower = element.tower
+    ones = {tower.slot(k): 1 for k, g in enumerate(tower.generators) if g.constant}
+    return max(int(_support(part).subs(ones).total_degree()) for part in element.parts())
+
+
+def _support(polynomial: Polynomial) -> Polynomial:
+    return polynomial.context().from_dict(dict.fromkeys(polynomial.monoms(), 1))
+
+
+def shortened(element: Element, others: Sequence[Element]) -> dict[int, Element]:
+    """Constants c[k] such that element − Σ c[k] others[k] has few terms."""
+    multiples: dict[int, Element] = {}
+    while True:
+        before = element
+        for k, other in enumerate(others):
+            rows = [row for row in coordinates([element, other]) if 1 in row]
+            ratios = Counter(row[0] / row[1] for row in rows if 0 in row)
+            ratio, cancelled = max(ratios.items(), key=lambda item: item[1], default=(None, 0))
+            if ratio is not None and cancelled > len(rows) - ratios.total():
+                element -= ratio * other
+                multiples[k] = multiples.get(k, 0) + ratio
+        if element is before:
+            return multiples
+
+
+def normaliser(ring: Ring, element: Element) -> Element:
+    """The constant factor that leaves coprime whole coefficients, the highest one positive."""
+    numerator = element.parts()[0]
+    state = {k for k in ring.support(numerator) if not ring.generators[k].constant}
+    groups: dict[tuple[tuple[int, int], ...], Element] = {}
+    for powers, number in ring.terms(numerator):
+        constant = ring.number(number)
+        for k in powers.keys() - state:
+            constant *= ring.generator(k) ** powers[k]
+        key = tuple((k, e) for k, e in powers.items() if k in state)
+        groups[key] = groups.get(key, ring.zero) + constant
+    highest = min(groups, key=lambda key: (-sum(e for _, e in key), [(k, -e) for k, e in key]))
+    divisors = [(c / groups[highest]).parts()[1] for c in groups.values()]
+    common = reduce(lambda a, b: a * (b / a.gcd(b)), divisors)
+    scale = ring.polynomial(common) / groups[highest]
+    scale *= constant_factor(element.parts()[1], ring)
+    numbers = (element * scale).parts()[0].coeffs()
+    scale /= reduce(fmpq.gcd, numbers, fmpq(0))
+    if any(ring.generators[k].kind == "exp" for k in state):  # exp(iu) + exp(−iu) is 2 cos(u)
+        scale /= ring(ring.to_sympy(element * scale).as_content_primitive()[0])
+    return scale
+
+
+def constant_factor(polynomial: Polynomial, ring: Ring) -> Element:
+    """The product of the irreducible factors that are free of the state."""
+    factors = (ring.polynomial(f) ** int(k) for f, k in polynomial.factor()[1])
+    return prod((f for f in factors if f.is_constant()), start=ring.one)

@@ -1,0 +1,140 @@
+"""A script that checks a Lax equation again, with sympy alone."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Iterable
+from importlib.resources import files
+
+import sympy as sp
+from sympy.printing.str import StrPrinter
+
+from symlax.systems import Pair, System, pair_names
+from symlax.systems.calculus import system_ring
+from symlax.systems.untangle import untangled
+
+_HEADER = '''"""Checks that {claim}.
+
+Run it with Python and sympy. It exits with status 0 if every entry vanishes identically, in exact
+arithmetic. It checks this equation alone, and not whether the pair proves integrability.{note}
+"""
+
+import sys
+
+import sympy as sp
+
+NAME = {name}
+
+'''
+
+
+def as_script(system: System, pair: Pair) -> str:
+    """The system and the pair as Python, followed by a fixed text that checks them."""
+    note = ""
+    if change := untangled(system):
+        old = (f"\n    {v} -> {change.forward(v)}" for v in system.variables)
+        note = "\n\nThe variables are first changed, so that the constraints can be solved:"
+        system, pair, note = change.system, change.forward(pair), note + "".join(old)
+    if system.is_field:
+        claim = "D_t A_x - D_x A_t + [A_x, A_t] = 0 on the solutions of a system"
+    else:
+        claim = "dL/dt = [L, M] along the orbits of a system"
+    names = ["fields" if system.is_field else "mechanics", "verdict"]
+    checks = [files(__package__).joinpath("scripts", f"{n}.txt").read_text("utf-8") for n in names]
+    header = _HEADER.format(claim=claim, note=note, name=ascii(system.name or "the system"))
+    return "\n\n".join([header + _statement(system, pair), *checks])
+
+
+def _statement(system: System, pair: Pair) -> str:
+    """A function, so that the user's names are local and cannot hide the script's own."""
+    held = sp.Tuple(pair.first, pair.second, *pair.curve, *system.constraints).free_symbols
+    held |= {s for lhs, rhs in system.equations for s in rhs.free_symbols}
+    held |= {lhs.symbol for lhs, _ in system.equations if system.is_field}
+    symbols = [*system.variables, *sorted(held - {*system.declared}, key=str), *system.symbols]
+    code = _Python([*symbols, *system.parameters])
+    lines = [f"{code(symbol)} = sp.Symbol({symbol.name!a})" for symbol in symbols]
+    lines += [f"{code(s)} = sp.S({code(value)})" for s, value in system.parameters.items()]
+    values = {"variables": code.listed(system.variables)}
+    if system.hamiltonian is None:
+        keys = [lhs.symbol if system.is_field else lhs.variable for lhs, _ in system.equations]
+        items = (f"{code(k)}: {code(e.rhs)}" for k, e in zip(keys, system.equations, strict=True))
+        values["equations" if system.is_field else "velocities"] = _lines("{", items, "}")
+    else:
+        values |= {
+            "hamiltonian": code(system.hamiltonian),
+            "brackets": code.matrix(system.brackets),
+        }
+    values |= zip(pair_names(system), map(code.matrix, (pair.first, pair.second)), strict=True)
+    for key, relations in _relations(system, pair).items():
+        values[key] = _lines("[", (f"({code(r)}, {code(s)})" for r, s in relations), "]")
+    body = [*lines, "return dict(", *(f"    {key}={value}," for key, value in values.items()), ")"]
+    note = "Each constraint and curve is (an expression that vanishes, the symbol that it fixes)."
+    return "\n".join(
+        ["\ndef statement():", *(f"    {line}" for line in [f'"""{note}"""', *body]), ""]
+    )
+
+
+def _relations(system: System, pair: Pair) -> dict[str, list[tuple[sp.Expr, sp.Symbol]]]:
+    ring = system_ring(system, [*pair.first, *pair.second], pair.curve)
+    ring.bind_curve(pair.curve)
+    curve, known = [], {*system.declared, sp.Symbol("lam")}
+    for relation in pair.curve:
+        if new := relation.free_symbols - known:
+            curve.append((relation, max(new, key=str)))
+        known |= relation.free_symbols
+    return {"constraints": [(c, jet.symbol) for jet, c in ring.eliminated.items()], "curve": curve}
+
+
+def _lines(opening: str, items: Iterable[str], closing: str) -> str:
+    body = "".join(f"\n            {item}," for item in items)
+    return f"{opening}{body}\n        {closing}" if body else opening + closing
+
+
+class _Python(StrPrinter):
+    """Expressions as Python source. A name is kept where it can be a harmless local variable."""
+
+    def __init__(self, symbols: list[sp.Symbol]) -> None:
+        super().__init__()
+        taken, self._names = {s.name for s in symbols}, {}
+        for symbol in symbols:
+            name = symbol.name
+            if not (name.isascii() and name.isidentifier()):
+                name = f"v{len(self._names)}"
+            while (
+                keyword.iskeyword(name) or name in ("sp", "dict") or name in taken - {symbol.name}
+            ):
+                name += "_"
+            self._names[symbol] = name
+            taken.add(name)
+
+    def __call__(self, expression: sp.Basic) -> str:
+        return self.doprint(expression)
+
+    def listed(self, items: Iterable[sp.Basic]) -> str:
+        return f"[{', '.join(map(self, items))}]"
+
+    def matrix(self, matrix: sp.MatrixBase) -> str:
+        return _lines("sp.Matrix([", map(self.listed, matrix.tolist()), "])")
+
+    def _print_Symbol(self, symbol: sp.Symbol) -> str:
+        return self._names[symbol]
+
+    def _print_Rational(self, number: sp.Rational) -> str:
+        return f"sp.Rational({number.p}, {number.q})"
+
+    def _print_Pow(self, power: sp.Pow, rational: bool = False) -> str:
+        if power.exp is sp.S.Half:
+            return f"sp.sqrt({self._print(power.base)})"
+        return super()._print_Pow(power, rational=True)
+
+    def _print_Function(self, call: sp.Expr) -> str:
+        return f"sp.{super()._print_Function(call)}"
+
+    def _print_ImaginaryUnit(self, _: sp.Expr) -> str:
+        return "sp.I"
+
+    def _print_Pi(self, _: sp.Expr) -> str:
+        return "sp.pi"
+
+    def _print_Exp1(self, _: sp.Expr) -> str:
+        return "sp.E"

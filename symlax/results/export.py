@@ -1,0 +1,106 @@
+"""A text to take away: a LaTeX report on a pair, or a script that checks it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from symlax.printing import Block, Heading
+from symlax.printing.report import as_document
+from symlax.printing.script import as_script
+from symlax.results.base import Result, save_bytes
+from symlax.results.integrals import IntegralsResult
+from symlax.results.lax import LaxResult, proved_again
+
+
+@dataclass(frozen=True, repr=False)
+class Export(Result):
+    """It prints as its `text`, and `save` writes that text unless the name ends in .json."""
+
+    proved: LaxResult
+
+    @property
+    def text(self) -> str:
+        raise NotImplementedError
+
+    def blocks(self) -> list[Block]:
+        return LaxResult.blocks(self.proved)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        if Path(path).suffix.lower() == ".json":
+            super().save(path)
+        else:
+            save_bytes(path, self.text.encode())
+
+    def to_data(self) -> dict[str, Any]:
+        return LaxResult.to_data(self.proved) | {"text": self.text}
+
+    def __repr__(self) -> str:
+        return self.text.rstrip()
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Export):
+    """`conserved` is None where the pair is wrong, or where there is none."""
+
+    kind: ClassVar[str] = "export.report"
+
+    conserved: IntegralsResult | None
+
+    @property
+    def text(self) -> str:
+        return as_document(self.proved.system.name or "A Lax pair", self.blocks())
+
+    @property
+    def interrupted(self) -> bool:
+        return self.conserved is not None and self.conserved.interrupted
+
+    def latex(self) -> str:
+        """The whole document."""
+        return self.text
+
+    def blocks(self) -> list[Block]:
+        proved = self.proved
+        _, *blocks = LaxResult(
+            proved.system, proved.pair, replace(proved.proof, integrals=())
+        ).blocks()
+        if proved.system.is_field:
+            convention = "∂Aₓ/∂t − ∂Aₜ/∂x + [Aₓ, Aₜ] = 0"
+        else:
+            convention = "dL/dt = [L, M]"
+        if Heading("Pair") in blocks:
+            blocks.insert(blocks.index(Heading("Pair")) + 1, f"The Lax equation is {convention}.")
+        return [Heading("System"), *blocks, *(self.conserved.findings() if self.conserved else [])]
+
+    def to_data(self) -> dict[str, Any]:
+        return super().to_data() | {"conserved": self.conserved and self.conserved.to_data()}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
+        stored = data["conserved"]
+        # The integrals must be those of this system, whatever the file says beside them.
+        own = stored and IntegralsResult.from_data(stored | {"system": data["system"]}, version)
+        return cls(LaxResult(*proved_again(data)), own)
+
+
+@dataclass(frozen=True, repr=False)
+class ProofScript(Export):
+    kind: ClassVar[str] = "export.script"
+
+    @property
+    def text(self) -> str:
+        if self.proved.pair is None:
+            raise ValueError("there is no pair")
+        return as_script(self.proved.system, self.proved.pair)
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
+        return cls(LaxResult(*proved_again(data)))
+
+    def _repr_markdown_(self) -> str:
+        return "".join(f"    {line}\n" for line in self.text.splitlines())
+
+    _repr_latex_ = None  # type: ignore[assignment]

@@ -1,0 +1,234 @@
+"""The integrals of motion of a mechanical system, and the conservation laws of fields."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, ClassVar, Self
+
+import sympy as sp
+
+from symlax.conserved.find import Findings, Request, find
+from symlax.conserved.laws import Law
+from symlax.printing import Block, Formula, Heading, latex, system_blocks
+from symlax.printing.marks import Mark, in_greek
+from symlax.results.base import Result
+from symlax.systems import (
+    Pair,
+    System,
+    matrix_to_rows,
+    pair_from_dict,
+    pair_to_dict,
+    parse_expression,
+    system_from_dict,
+    system_to_dict,
+    to_text,
+)
+from symlax.systems.messages import located
+from symlax.systems.tables import read_list
+
+
+@dataclass(frozen=True, repr=False)
+class IntegralsResult(Result):
+    """The properties are in the user's own symbols. Those of the other kind of system are empty."""
+
+    kind: ClassVar[str] = "integrals"
+
+    system: System
+    found: Findings
+    interrupted: bool = False
+
+    @property
+    def pair(self) -> Pair | None:
+        """The pair that they come from, in the system's plain symbols."""
+        return self.found.pair
+
+    @property
+    def integrals(self) -> list[sp.Expr]:
+        """A functionally independent set of integrals, or the conserved densities of fields."""
+        return list(map(self.system.to_user, self._plain_integrals()))
+
+    @property
+    def dependent(self) -> list[sp.Expr]:
+        """Further integrals: functions of the others, but not polynomials in them."""
+        chosen = self.found.integrals
+        return list(map(self.system.to_user, chosen.values[chosen.independent :]))
+
+    @property
+    def names(self) -> list[sp.Symbol]:
+        """F1, F2, …, which stand for `integrals` and then `dependent` in the other formulas."""
+        return list(self.found.integrals.names)
+
+    @property
+    def laws(self) -> list[Law]:
+        """(density, flux), with D_t density + D_x flux = 0."""
+        return [Law(*map(self.system.to_user, law)) for law in self.found.laws]
+
+    @property
+    def hamiltonian(self) -> sp.Expr | None:
+        """H in the `names`, where it is a rational function of them."""
+        return self._to_user(self.found.integrals.hamiltonian)
+
+    @property
+    def brackets(self) -> sp.ImmutableMatrix | None:
+        """The matrix of {F_i, F_j}."""
+        return self._to_user(self.found.integrals.brackets)
+
+    @property
+    def casimirs(self) -> list[sp.Symbol]:
+        return list(self.found.integrals.casimirs)
+
+    @property
+    def spectral_curve(self) -> sp.Expr | None:
+        """det(`eigenvalue` − L), in the `names`."""
+        return self._to_user(self.found.curve)
+
+    @property
+    def eigenvalue(self) -> sp.Symbol | None:
+        return self.found.eigenvalue
+
+    @property
+    def proves_integrability(self) -> bool:
+        """Whether there are as many as Liouville's theorem needs. Never true for fields."""
+        chosen = self.found.integrals
+        return chosen.needed is not None and chosen.commuting >= chosen.needed
+
+    @property
+    def summary(self) -> str:
+        return " ".join(filter(None, [self._origin(), *self.found.notes, self._conclusion()]))
+
+    def _to_user(self, value: Any) -> Any:
+        return None if value is None else self.system.to_user(value)
+
+    def _plain_integrals(self) -> list[sp.Expr]:
+        chosen = self.found.integrals
+        return [*chosen.values[: chosen.independent], *(law.density for law in self.found.laws)]
+
+    def _origin(self) -> str:
+        found, count = self.found, len(self._plain_integrals())
+        noun = "conservation law" if self.system.is_field else "independent integral"
+        counted = f"{count or 'no'} {noun}{'s' * (count != 1)}"
+        if found.degree is None:
+            return f"The pair gives {counted}." if found.pair else ""
+        if self.system.is_field:
+            scope = f"degree {found.degree} with derivatives up to order {found.order}"
+            return f"Densities of up to {scope} give {counted}, trivial ones aside."
+        beside = "H and the" if self.system.hamiltonian is not None else "The"
+        return f"{beside} polynomials of up to degree {found.degree} give {counted}."
+
+    def _conclusion(self) -> str:
+        chosen = self.found.integrals
+        if chosen.needed is None:
+            return ""
+        if chosen.brackets is None:
+            text = f"Without a bracket, integrability needs {chosen.needed}."
+        else:
+            clauses = ["With H, which is independent of them"] * chosen.hamiltonian_is_independent
+            clauses += ["Casimirs aside"] * (self.system.kind == "poisson")
+            verb = "is" if chosen.commuting == 1 else "are"
+            text = ", ".join(
+                [*(clauses or ["Of these"]), f"{chosen.commuting} {verb} in involution"]
+            )
+            text += f", and Liouville's theorem needs {chosen.needed}."
+        if self.proves_integrability:
+            return f"{text} So the system is integrable."
+        return f"{text} That proves neither integrability nor its absence."
+
+    def blocks(self) -> list[Block]:
+        return [
+            Heading(self.system.name or "System"),
+            *system_blocks(self.system),
+            *self.findings(),
+        ]
+
+    def findings(self) -> list[Block]:
+        """The blocks that follow the system's own."""
+        return self._law_blocks() if self.system.is_field else self._integral_blocks()
+
+    def _law_blocks(self) -> list[Block]:
+        blocks: list[Block] = [Heading("Conservation laws"), self.summary]
+        if self.found.laws:
+            blocks.append("Each density ρ and flux J satisfy ∂ρ/∂t + ∂J/∂x = 0.")
+        for k, (density, flux) in enumerate(self.found.laws, 1):
+            blocks.append(Formula(Mark(f"ρ{k}", rf"\rho_{{{k}}}"), density))
+            blocks.append(Formula(Mark(f"J{k}", f"J_{{{k}}}"), flux))
+        return blocks
+
+    def _integral_blocks(self) -> list[Block]:
+        chosen, curve, eigenvalue = self.found.integrals, self.found.curve, self.found.eigenvalue
+        named = list(map(Formula, chosen.names, chosen.values))
+        blocks: list[Block] = [Heading("Integrals"), self.summary, *named[: chosen.independent]]
+        if named[chosen.independent :]:
+            blocks += ["These depend on them, but not polynomially:", *named[chosen.independent :]]
+        if chosen.hamiltonian is not None:
+            blocks += ["The Hamiltonian in them:", Formula("H", chosen.hamiltonian)]
+        if chosen.casimirs:
+            blocks.append(f"Casimirs: {', '.join(map(str, chosen.casimirs))}.")
+        if chosen.brackets is not None and len(named) > 1:
+            formulas = [
+                Formula(
+                    Mark(f"{{{f}, {g}}}", rf"\{{{latex(f)}, {latex(g)}\}}"), chosen.brackets[i, j]
+                )
+                for (i, f), (j, g) in combinations(enumerate(chosen.names), 2)
+                if chosen.brackets[i, j] != 0
+            ]
+            intro = "All their brackets vanish" + (" but these:" if formulas else ".")
+            blocks += [intro, *formulas]
+        if curve is not None and self.found.pair is not None:
+            letter, size = in_greek(eigenvalue), self.found.pair.first.rows
+            blocks += [Heading("Spectral curve"), f"The equation det({letter} − L) = 0 reads:"]
+            rest = (eigenvalue**size - curve).xreplace({eigenvalue: letter})
+            blocks.append(Formula(letter**size, rest))
+        return blocks
+
+    def to_data(self) -> dict[str, Any]:
+        system, found, chosen = self.system, self.found, self.found.integrals
+
+        def text(value: sp.Expr | None) -> str | None:
+            return None if value is None else to_text(value, system)
+
+        data = {
+            "system": system_to_dict(system),
+            "pair": None if found.pair is None else pair_to_dict(found.pair, system),
+            "degree": found.degree,
+            "summary": self.summary,
+            "notes": list(found.notes),
+            "integrals": list(map(text, self._plain_integrals())),
+        }
+        if system.is_field:
+            laws = [{"density": text(density), "flux": text(flux)} for density, flux in found.laws]
+            return data | {"order": found.order, "laws": laws}
+        return data | {
+            "dependent": list(map(text, chosen.values[chosen.independent :])),
+            "names": list(map(str, chosen.names)),
+            "hamiltonian": text(chosen.hamiltonian),
+            "casimirs": list(map(str, chosen.casimirs)),
+            "brackets": None
+            if chosen.brackets is None
+            else matrix_to_rows(chosen.brackets, system),
+            "spectral_curve": text(found.curve),
+            "eigenvalue": text(found.eigenvalue),
+            "proves_integrability": self.proves_integrability,
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
+        """What is stored is proved again. A search is repeated, and adds what the file lacks."""
+        with located("system"):
+            system = system_from_dict(data["system"])
+        with located("pair"):
+            pair = None if data["pair"] is None else pair_from_dict(data["pair"], system)
+        extra = sp.Tuple(*pair.curve).free_symbols - set(system.declared) if pair else set()
+
+        def parsed(text: object) -> sp.Expr:
+            return parse_expression(text, system, extra)
+
+        if system.is_field:
+            known = read_list(
+                data, "laws", lambda law: Law(parsed(law["density"]), parsed(law["flux"]))
+            )
+        else:
+            known = [*read_list(data, "integrals", parsed), *read_list(data, "dependent", parsed)]
+        request = Request(pair, data["degree"], data.get("order"))
+        return cls(system, *find(system, request, known=known, notes=map(str, data["notes"])))

@@ -1,0 +1,239 @@
+"""A classical r-matrix, with what is proved about it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import sympy as sp
+
+from symlax.conserved.stopping import TIME_LIMIT, meter_until
+from symlax.errors import InputError
+from symlax.printing import Block, Formula, Heading, latex, pretty, system_blocks
+from symlax.printing.marks import Mark, in_greek
+from symlax.proof.work import OutOfWork
+from symlax.results.base import Result
+from symlax.rmatrix.brackets import (
+    KEY,
+    bracket_items,
+    bracket_texts,
+    local_system,
+    require_ultralocal,
+)
+from symlax.rmatrix.find import Solution, find, judge
+from symlax.rmatrix.relation import Relation
+from symlax.runner import Deadline
+from symlax.systems import (
+    System,
+    lam,
+    limits,
+    matrix_from_rows,
+    matrix_to_rows,
+    pair_names,
+    system_from_dict,
+    system_to_dict,
+    to_text,
+)
+from symlax.systems.tables import pair_parts_from_dict
+
+MAX_SIZE = 8  # r has size⁴ entries
+
+_SWAP = Mark("P", "P")
+_YANG_BAXTER = {
+    "holds": "It satisfies the classical Yang–Baxter equation, {} = 0.",
+    "modified": "It satisfies the modified Yang–Baxter equation, {} = c [P₁₂, P₁₃].",
+    "fails": "This choice of r does not satisfy the Yang–Baxter equation: {} is not 0.",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class RMatrixResult(Result):
+    """`solution` is None where there is no r-matrix or, unless `decided`, where time ran out.
+
+    `local` carries the bracket: it is the system itself, or its fields at one point.
+    """
+
+    kind: ClassVar[str] = "r_matrix"
+
+    system: System
+    local: System
+    lax: sp.ImmutableMatrix
+    curve: tuple[sp.Expr, ...]
+    solution: Solution | None
+    decided: bool = True
+    interrupted: bool = False
+
+    @classmethod
+    def solve(
+        cls,
+        system: System,
+        lax: sp.ImmutableMatrix,
+        curve: tuple[sp.Expr, ...],
+        brackets: object,
+        time_limit: float | None = TIME_LIMIT,
+        rows: object = None,
+    ) -> Self:
+        """Find r, or prove the one that `rows` spell."""
+        limits.require_at_most(lax.rows, MAX_SIZE, "for an r-matrix, the size of the matrix")
+        local = _with_bracket(system, lax, brackets)
+        solution, decided = None, False
+        with Deadline(time_limit) as deadline, suppress(OutOfWork):
+            relation = Relation(local, lax, curve, meter_until(deadline))
+            if rows is None:
+                solution = find(relation, is_field=system.is_field)
+            else:
+                spectral = {*lax.free_symbols, *relation.copies[0], *relation.copies[1].values()}
+                extra = (spectral | sp.Tuple(*curve).free_symbols) - {*local.declared, lam}
+                r = matrix_from_rows(rows, system, extra)
+                if r.rows != lax.rows**2:
+                    raise InputError(f"r must have {lax.rows**2} rows.")
+                solution = judge(relation, r, is_field=system.is_field)
+            decided = True
+        return cls(system, local, lax, curve, solution, decided, deadline.interrupted)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.solution is not None
+
+    @property
+    def r(self) -> sp.ImmutableMatrix | None:
+        """r₁₂(λ, μ), laid out as a Kronecker product."""
+        return None if self.solution is None else self.system.to_user(self.solution.r)
+
+    @property
+    def mu(self) -> sp.Symbol | None:
+        """The second spectral parameter, if L holds a first."""
+        return None if self.solution is None else self.solution.second.get(lam)
+
+    @property
+    def is_state_free(self) -> bool:
+        return self.solution is not None and self.solution.is_state_free
+
+    @property
+    def is_skew(self) -> bool:
+        return self.solution is not None and self.solution.is_skew
+
+    @property
+    def yang_baxter(self) -> str | None:
+        """`holds`, `modified` or `fails`; None unless r is free of the state."""
+        return None if self.solution is None else self.solution.yang_baxter
+
+    @property
+    def reason(self) -> str:
+        solution = self.solution
+        if not self.decided:
+            return "The search stopped before it could decide whether there is an r-matrix."
+        if solution is None and self.system.is_field:
+            return (
+                "No r that is free of the fields solves {A₁, A₂} = [r₁₂, A₁ + A₂] δ(x − y). "
+                "Check the brackets; another gauge may also have one."
+            )
+        if solution is None:
+            return "No r-matrix exists for this L: its spectral invariants are not in involution."
+        if self.system.is_field:
+            relation = "{A₁, A₂} = [r₁₂, A₁ + A₂] δ(x − y), where A is A_x"
+        elif solution.is_skew:
+            relation = "{L₁, L₂} = [r₁₂, L₁ + L₂]"
+        else:
+            relation = "{L₁, L₂} = [r₁₂, L₁] − [r₂₁, L₂]"
+        renamed = " and ".join(f"{in_greek(b)} for {pretty(a)}" for a, b in solution.second.items())
+        text = f"This r solves {relation}." + f" The second space has {renamed}." * bool(renamed)
+        if solution.yang_baxter is None:
+            return f"{text} It depends on the state; none is free of it."
+        last = "[r₁₃, r₂₃]" if solution.is_skew else "[r₃₂, r₁₃]"
+        return f"{text} " + _YANG_BAXTER[solution.yang_baxter].format(
+            f"[r₁₂, r₁₃] + [r₁₂, r₂₃] + {last}"
+        )
+
+    def blocks(self) -> list[Block]:
+        system, solution = self.system, self.solution
+        blocks: list[Block] = [Heading(system.name or "System"), *system_blocks(system)]
+        if system.is_field:
+            delta = Mark("δ(x − y)", r"\,\delta(x - y)")
+            for a, b, value in bracket_items(self.local):
+                label = Mark(f"{{{a}(x), {b}(y)}}", rf"\{{{latex(a)}(x), {latex(b)}(y)\}}")
+                blocks.append(Formula(label, value * delta))
+        blocks += [Formula(pair_names(system)[0], self.lax), *(Formula(c, 0) for c in self.curve)]
+        blocks.append(Heading("r-matrix"))
+        if solution is not None:
+            letters = {symbol: in_greek(symbol) for symbol in solution.second.values()}
+            r = _in_units(solution.r.xreplace(letters), self.lax.rows)
+            blocks.append(Formula(Mark("r₁₂", "r_{12}"), r))
+            blocks += [Formula("c", solution.defect)] * (solution.defect is not None)
+            legend = ["P exchanges the two spaces."] * r.has(_SWAP)
+            legend += ["Each E is a matrix unit."] * bool(r.atoms(Mark) - {_SWAP})
+            return [*blocks, " ".join([self.reason, *legend])]
+        return [*blocks, self.reason]
+
+    def to_data(self) -> dict[str, Any]:
+        system, solution = self.system, self.solution
+        pair: dict[str, Any] = {pair_names(system)[0]: matrix_to_rows(self.lax, system)}
+        if self.curve:
+            pair["curve"] = [f"{to_text(relation, system)} = 0" for relation in self.curve]
+        return {
+            "system": system_to_dict(system),
+            "pair": pair,
+            KEY: bracket_texts(self.local) if system.is_field else None,
+            "r": None if solution is None else matrix_to_rows(solution.r, system),
+            "second_parameters": {str(a): str(b) for a, b in solution.second.items()}
+            if solution
+            else {},
+            "state_free": self.is_state_free,
+            "skew": self.is_skew,
+            "yang_baxter": self.yang_baxter,
+            "decided": self.decided,
+            "reason": self.reason,
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
+        system = system_from_dict(data["system"])
+        lax, _, curve = pair_parts_from_dict(data["pair"], system)
+        if lax is None:
+            raise KeyError(pair_names(system)[0])
+        if data["r"] is None and not data["decided"]:
+            return cls(system, _with_bracket(system, lax, data[KEY]), lax, curve, None, False)
+        return cls.solve(system, lax, curve, data[KEY], rows=data["r"])
+
+
+def _with_bracket(system: System, lax: sp.ImmutableMatrix, brackets: object) -> System:
+    if not system.is_field:
+        if brackets is not None:
+            raise InputError(f"'{KEY}' is for fields. In mechanics, the system states its bracket.")
+        if system.brackets is None:
+            raise InputError(
+                "an r-matrix needs a Poisson bracket. State the system by its Hamiltonian, with "
+                "'coordinates' and 'momenta', or with 'variables' and 'brackets'."
+            )
+        return system
+    if brackets is None:
+        raise InputError(
+            "an r-matrix needs the fields' brackets. Above the first table, add a line such as "
+            f'{KEY} = ["{{q, r}} = -I"], or pass brackets=... in Python.'
+        )
+    local = local_system(system, brackets)
+    require_ultralocal(lax, "A_x", system, local)
+    return local
+
+
+def _in_units(r: sp.ImmutableMatrix, size: int) -> sp.Expr:
+    """As a multiple of P, where that is shorter, plus units E_ij⊗E_kl grouped by coefficient."""
+    cells = dict(r.todok())
+    swaps = [(i * size + j, j * size + i) for i in range(size) for j in range(size)]
+    [(common, count)] = Counter(cells.get(cell, 0) for cell in swaps).most_common(1)
+    total = sp.S.Zero
+    if common != 0 and 2 * count > len(swaps):
+        total = common * _SWAP
+        cells |= {cell: sp.factor(cells.get(cell, 0) - common) for cell in swaps}
+    groups: dict[sp.Expr, sp.Expr] = {}
+    for (row, column), value in sorted(cells.items()):
+        (i, k), (j, l) = divmod(row, size), divmod(column, size)
+        first, second = f"{i + 1}{j + 1}", f"{k + 1}{l + 1}"
+        unit = Mark(f"E{first}⊗E{second}", rf"E_{{{first}}} \otimes E_{{{second}}}")
+        if -value in groups or (value not in groups and value.could_extract_minus_sign()):
+            value, unit = -value, -unit
+        groups[value] = groups.get(value, 0) + unit
+    return total + sp.Add(*(value * units for value, units in groups.items()))
