@@ -12,7 +12,7 @@ from symlax.dynamics import inputs
 from symlax.errors import InputError
 from symlax.results.chaos import Orbits
 from symlax.systems.limits import require_at_most
-from symlax.workflows.chaos import load_flow, orbit
+from symlax.workflows.chaos import load_source, orbit
 
 _MOST_ORBITS = 10_000
 _TOLERANCE = 1e-10
@@ -24,8 +24,8 @@ def training_data(
     orbits: int = 7,
     *,
     parameters: Mapping[Any, Any] | None = None,
-    time: float = 1000.0,
-    interval: float = 0.1,
+    time: Any = 1000.0,
+    interval: Any = 0.1,
     noise: float = 0.0,
     seed: int = 0,
     near: Mapping[Any, Any] | None = None,
@@ -37,7 +37,7 @@ def training_data(
     energy is drawn from each. Starts are drawn as in `chaos`. `noise` is the standard deviation
     of the Gaussian noise added to each variable, relative to that variable's own.
     """
-    flow = load_flow(system)
+    flow = inputs.as_flow(load_source(system))
     if not flow.is_canonical:
         raise InputError("training data need a Hamiltonian in coordinates and momenta.")
     ends = energy.split(":") if isinstance(energy, str) else np.ravel(energy)

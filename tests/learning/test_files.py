@@ -46,9 +46,9 @@ def test_the_first_format_still_opens(henon_heiles):
     with safe_open(SAMPLE, "numpy") as file:
         assert json.loads(file.metadata()["symlax"])["format"] == "symlax.learn/1"
     model = symlax.load(SAMPLE)
-    assert pytest.approx(
-        henon_heiles.energy(*np.array(POINTS).T), abs=1e-5
-    ) == model.predict(POINTS).H
+    assert (
+        pytest.approx(henon_heiles.energy(*np.array(POINTS).T), abs=1e-5) == model.predict(POINTS).H
+    )
     assert sp.expand(model.hamiltonian - henon_heiles.formula) == 0
 
 

@@ -99,9 +99,9 @@ def test_points_beyond_the_data_are_marked(learned, data):
         [0] * 4 + [0.2],
     ]
     assert learned.predict(points).outside.tolist() == [False, True, True, True, False]
-    assert pytest.approx(
-        learned.predict(points).H[:1]
-    ) == learned.potential([[0.1, 0]], {"a": 0.5}).H
+    assert (
+        pytest.approx(learned.predict(points).H[:1]) == learned.potential([[0.1, 0]], {"a": 0.5}).H
+    )
 
 
 def test_an_ensemble_spreads_as_far_as_it_errs(henon_heiles, learned):
