@@ -40,6 +40,7 @@ _HOMES = {
     "equation": "workflows.equation",
     "operators": "workflows.operators",
     "gauge": "workflows.gauge",
+    "repair": "workflows.repair",
     "compare": "workflows.compare",
 }
 __all__ = sorted(_HOMES)

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 import sympy as sp
 
-from symlax.algebra import Element, UnsupportedError, coordinates, entries, product, trace
+from symlax.algebra import Element, coordinates, entries, product, trace
 from symlax.errors import InputError, LimitError
 from symlax.pairs.gauge import with_lam
 from symlax.pairs.intertwiner import Covariant, Map, covariants, find_gauge

@@ -27,6 +27,7 @@ from symlax.pairs.matrices import (
 from symlax.pairs.terms import Alphabet, Monomial, degree
 from symlax.systems import Pair, System, pair_names
 from symlax.systems.calculus import SystemRing, system_ring
+from symlax.systems.untangle import untangled
 
 _SHORTENED_UNKNOWNS = 1500
 
@@ -48,7 +49,19 @@ def find_partner(
 
     The coefficients may be any functions of `lam` and the other constants.
     """
-    extra = list(extra)
+    if change := untangled(system):
+        found = _partner(
+            change.system, change.forward(first), curve, list(map(change.forward, extra))
+        )
+        if found.pair is None:
+            return found
+        return Partner(Pair(first, change.backward(found.pair.second), curve))
+    return _partner(system, first, curve, list(extra))
+
+
+def _partner(
+    system: System, first: sp.ImmutableMatrix, curve: tuple[sp.Expr, ...], extra: list[sp.Expr]
+) -> Partner:
     ring = system_ring(system, [*first, *extra], curve)
     space = ring.matrix(first)
     rate = derived(ring.d_t, space)

@@ -167,15 +167,18 @@ class Alphabet:
             self._values[monomial] = prod(factors, start=self.ring.one)
         return self._values[monomial]
 
-    def spell(self, terms: Mapping[Monomial, Element]) -> sp.Expr:
-        """The sum of monomials with these constant coefficients, multiplied out."""
+    def total(self, terms: Mapping[Monomial, sp.Expr]) -> sp.Expr:
+        """The sum of monomials with these coefficients, multiplied out."""
         return sp.Add(
             *(
                 part * self.expression(monomial)
                 for monomial, coefficient in terms.items()
-                for part in sp.Add.make_args(self.ring.to_sympy(coefficient))
+                for part in sp.Add.make_args(coefficient)
             )
         )
+
+    def spell(self, terms: Mapping[Monomial, Element]) -> sp.Expr:
+        return self.total({monomial: self.ring.to_sympy(c) for monomial, c in terms.items()})
 
     def orders(self, monomial: Monomial) -> list[int]:
         """The number of derivatives on each factor that is a jet, the highest first."""

@@ -28,7 +28,7 @@ from symlax.systems import (
 )
 from symlax.systems.files import TABLES
 from symlax.systems.messages import check_keys, located, quoted
-from symlax.workflows.load import load
+from symlax.workflows.load import is_saved, load
 from symlax.workflows.verify import read_pair
 
 
@@ -116,7 +116,7 @@ def _is_matrix(value: Any) -> bool:
 
 def _whole(source: Any) -> Given:
     if isinstance(source, str | os.PathLike) and _is_path(source):
-        if not os.fspath(source).lower().endswith(".json"):
+        if not is_saved(source):
             return _from_file(read_file(source, need_equations=False))
         source = load(source)
     if isinstance(source, Mapping) and not source.keys().isdisjoint(TABLES):

@@ -31,6 +31,15 @@ def operators(source: Any, *pair: Any, basis: Any = (), **named: Any) -> Operato
         return OperatorsResult.of(given.moving_system, given.operators)
 
 
+def verified_operators(source: Any) -> OperatorsResult:
+    """As `operators`, but M must be given."""
+    given = read_given(source, (), {})
+    with given.located():
+        if given.parts.second is None:
+            raise InputError("[operators]: 'M' is missing. 'symlax complete' looks for it.")
+    return operators(given)
+
+
 def completed_operators(given: Given, extra: Iterable[sp.Expr]) -> OperatorsResult:
     assert given.operators is not None
     system, lax = given.moving_system, given.operators.first

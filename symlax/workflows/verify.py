@@ -86,6 +86,10 @@ def _names_a_system(source: Any) -> bool:
 def _verify_file(path: Any) -> LaxResult:
     file = read_file(path)
     pair = file.pair
+    if "operators" in file.tables:
+        from symlax.workflows.operators import verified_operators
+
+        return verified_operators(path)
     if pair is None:
         raise InputError(f"{file.source} has no [pair] table. 'symlax discover' looks for a pair.")
     with located(f"{file.source}: [pair]"):

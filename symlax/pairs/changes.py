@@ -1,0 +1,90 @@
+"""What differs between two pairs, term by term, and how far apart that puts them."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import NamedTuple
+
+import sympy as sp
+
+from symlax.pairs.terms import Alphabet
+from symlax.systems import Pair, pair_names
+
+_ROUNDING_COST = 0.1  # of a change that rounding explains, where a misprint costs 1
+_SIGN_COST = 0.7  # the commonest misprint
+
+
+class Change(NamedTuple):
+    """In the entry at `row` and `column`, counted from 1, the term `old` became `new`."""
+
+    matrix: str
+    row: int
+    column: int
+    old: sp.Expr
+    new: sp.Expr
+
+
+def last_digit(number: sp.Expr) -> float:
+    """The place value of a decimal's last digit, or 0 for a number that does not look rounded."""
+    parts = number.as_real_imag()
+    if not all(part.is_Rational for part in parts):
+        return 0.0
+    denominator = sp.ilcm(*(part.q for part in parts))
+    digits = max(sp.multiplicity(2, denominator), sp.multiplicity(5, denominator))
+    is_decimal = 10**digits % denominator == 0 and denominator not in (1, 2, 4, 8)
+    return 10.0 ** -min(digits, 300) if is_decimal else 0.0
+
+
+class Distance:
+    """Measures from one pair.
+
+    `digit` is the finest place value of its decimals, or 0, and `rounding` is the cost of
+    rounding all its terms anew.
+    """
+
+    def __init__(self, alphabet: Alphabet, pair: Pair) -> None:
+        self.alphabet, self.pair = alphabet, pair
+        terms = [
+            c for entry in (*pair.first, *pair.second) for c in alphabet.expand(entry).values()
+        ]
+        self.terms = len(terms)
+        self.digit = min(filter(None, map(last_digit, set(terms))), default=0.0)
+        self.rounding = (self.terms + 1) * _ROUNDING_COST if self.digit else 0.0
+
+    def tolerance(self, number: sp.Expr) -> float:
+        """How far rounding, or a fit that stopped early, may have moved a coefficient."""
+        if not self.digit:
+            return 0.0
+        return 1.5 * max(self.digit, last_digit(number)) + 0.05 * abs(self.value(number))
+
+    def value(self, number: sp.Expr) -> complex:
+        return complex(number.xreplace(self.alphabet.system.parameters))
+
+    def __call__(self, other: Pair) -> tuple[float, list[Change]]:
+        """The cost of the changes, and the changes.
+
+        One function put for another is one change. A tie goes to the pair that keeps L or A_x.
+        """
+        alphabet, size = self.alphabet, range(other.first.rows)
+        cost, changes = 0.0, []
+        matrices = (self.pair.first, other.first), (self.pair.second, other.second)
+        names = pair_names(alphabet.system)
+        for name, (before, after) in zip(names, matrices, strict=True):
+            for i, j in product(size, size):
+                old, new = alphabet.expand(before[i, j]), alphabet.expand(after[i, j])
+                gone, come = [], []
+                for monomial in sorted(old.keys() | new.keys()):
+                    a, b = old.get(monomial, sp.S.Zero), new.get(monomial, sp.S.Zero)
+                    if a == b or not alphabet.ring(a - b):
+                        continue
+                    function = alphabet.expression(monomial)
+                    is_small = abs(self.value(a - b)) <= self.tolerance(a)
+                    if is_small or (a != 0 and b != 0):
+                        changes.append(Change(name, i + 1, j + 1, a * function, b * function))
+                        cost += _ROUNDING_COST if is_small else _SIGN_COST if a == -b else 1
+                    else:
+                        (come if a == 0 else gone).append((a + b) * function)
+                if gone or come:
+                    changes.append(Change(name, i + 1, j + 1, sp.Add(*gone), sp.Add(*come)))
+                    cost += max(len(gone), len(come)) + min(len(gone), len(come)) / 10
+        return cost + any(change.matrix == names[0] for change in changes) / 100, changes

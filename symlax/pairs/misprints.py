@@ -1,0 +1,124 @@
+"""Repairs that exact linear algebra finds: another convention, or errors in one matrix only."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import sympy as sp
+
+from symlax.algebra import Element, scale
+from symlax.algebra.undetermined import LinearAnsatz
+from symlax.pairs.bases import TooManyError, letters, lowered, partner_bases
+from symlax.pairs.matrices import MatrixAnsatz, Side, as_column, shortest
+from symlax.pairs.rings import curvature
+from symlax.pairs.terms import Alphabet, Monomial, times
+from symlax.proof.connection import Connection
+from symlax.systems import Pair, System
+
+_SHORTENED_UNKNOWNS = 2500
+_MOST_SWAPS = 100
+
+
+def conventions(system: System) -> list[tuple[sp.Expr, sp.Expr, str]]:
+    """Factors for the two matrices that other books' conventions call for, each in words."""
+    one = sp.S.One
+    if not system.is_field:
+        return [
+            (one, -one, "M is negated"),
+            (one, sp.I, "M is multiplied by i"),
+            (one, -sp.I, "M is multiplied by -i"),
+        ]
+    return [
+        (one, -one, "A_t is negated"),
+        (-one, -one, "both matrices are negated"),
+        (-one, one, "A_x is negated"),
+        (sp.I, sp.I, "both matrices are multiplied by i"),
+        (-sp.I, -sp.I, "both matrices are multiplied by -i"),
+    ]
+
+
+def multiplied(pair: Pair, first: sp.Expr, second: sp.Expr) -> Pair:
+    def times_each_term(factor: sp.Expr, matrix: sp.ImmutableMatrix) -> sp.ImmutableMatrix:
+        return matrix.applyfunc(lambda e: sp.Add(*(factor * t for t in sp.Add.make_args(e))))
+
+    return Pair(
+        times_each_term(first, pair.first), times_each_term(second, pair.second), pair.curve
+    )
+
+
+def keeping_first(connection: Connection, pair: Pair) -> Pair | None:
+    """With A_x fixed, the curvature is linear in a correction to A_t."""
+    ring, alphabet = connection.ring, Alphabet(connection.ring)
+    is_field = ring.system.is_field
+    side = Side(ring.d_x if is_field else None, connection.a_x, connection.a_x)
+    source = scale(-1 if is_field else 1, curvature(connection))
+    for monomials in islice(partner_bases(alphabet, pair.first), 3):
+        if second := _corrected(alphabet, pair.second, monomials, side, as_column(source)):
+            return Pair(pair.first, second, pair.curve)
+    return None
+
+
+def keeping_second(connection: Connection, pair: Pair) -> Pair | None:
+    """With A_t fixed, it is linear in a correction to A_x."""
+    alphabet = Alphabet(connection.ring)
+    side = Side(connection.ring.d_t, connection.a_t, connection.a_t)
+    monomials = nearby_monomials(alphabet, pair.first)
+    first = _corrected(alphabet, pair.first, monomials, side, as_column(curvature(connection)))
+    return first and Pair(first, pair.second, pair.curve)
+
+
+def nearby_monomials(alphabet: Alphabet, matrix: sp.ImmutableMatrix) -> set[Monomial]:
+    """What a misprint may have replaced: a term with a factor less, or with another variable."""
+    own = alphabet.monomials(matrix)
+    variables = {alphabet.letter(variable) for variable in alphabet.system.variables}
+    found = own | variables | {()}
+    with suppress(TooManyError):
+        found |= lowered(alphabet, own)
+    others = variables | letters(own)
+    stems = {times(m, old, -1) for m in own for old in letters([m])}
+    swapped = {times(stem, new) for stem in stems for new in others}
+    return found | swapped if len(swapped) <= _MOST_SWAPS else found
+
+
+def _corrected(
+    alphabet: Alphabet,
+    matrix: sp.ImmutableMatrix,
+    monomials: set[Monomial],
+    side: Side,
+    source: list,
+) -> sp.ImmutableMatrix | None:
+    """The matrix plus a short solution of side(correction) + source = 0."""
+    own = alphabet.monomials(matrix)
+    ordered = alphabet.simplest_first(own) + alphabet.simplest_first(monomials - own)
+    ansatz = MatrixAnsatz.full(alphabet, ordered, matrix.rows)
+    if not ansatz.is_affordable(side):
+        return None
+    equations = LinearAnsatz(alphabet.ring, [*ansatz.columns(side), source])
+    solution = equations.particular()
+    if solution is None:
+        return None
+    if len(ansatz.unknowns) <= _SHORTENED_UNKNOWNS:
+        solution = shortest(solution, equations.kernel()[:-1], _terms)
+    return sp.ImmutableMatrix(
+        *matrix.shape, list(_entries(alphabet, matrix, ansatz.terms(solution)))
+    )
+
+
+def _terms(coefficient: Element) -> int:
+    numerator, denominator = coefficient.parts()
+    return len(numerator) + 3 * (len(denominator) - 1)
+
+
+def _entries(
+    alphabet: Alphabet,
+    matrix: sp.ImmutableMatrix,
+    corrections: dict[tuple[int, int], dict[Monomial, Element]],
+) -> Iterator[sp.Expr]:
+    """Terms that need no correction stay as they were typed."""
+    for place, correction in corrections.items():
+        old = alphabet.expand(matrix[place])
+        new = {m: alphabet.ring(old.get(m, sp.S.Zero)) + c for m, c in correction.items()}
+        kept = {m: c for m, c in old.items() if m not in correction}
+        yield alphabet.total(kept) + alphabet.spell(new) if correction else matrix[place]

@@ -1,0 +1,172 @@
+"""The nearest exact pair to one that fails: several kinds of repair compete."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import sympy as sp
+
+from symlax.pairs.bases import partner_bases
+from symlax.pairs.changes import Distance
+from symlax.pairs.misprints import (
+    conventions,
+    keeping_first,
+    keeping_second,
+    multiplied,
+    nearby_monomials,
+)
+from symlax.pairs.rings import connection_of
+from symlax.pairs.terms import Alphabet, Monomial
+from symlax.proof import VERDICTS, Proof, prove
+from symlax.proof.connection import failure
+from symlax.systems import Pair, System
+
+_MAX_UNKNOWNS = 700
+_CONVENTION_COST = 1.1  # more than one misprint, less than two
+_DESCENT_WORK = 2e7  # for all starts together, in units of unknowns² × equations
+_MOST_STARTS = 21
+
+
+class Repair(NamedTuple):
+    """`convention` says what was done to the pair as a whole, before any term was changed."""
+
+    pair: Pair
+    proof: Proof
+    cost: float
+    convention: str = ""
+
+
+class Spectral(NamedTuple):
+    """At λ = `value` the first matrix is the old one, with any λ that it had set to `frozen`."""
+
+    pair: Pair
+    proof: Proof
+    value: sp.Expr | None
+    frozen: sp.Expr | None
+
+
+class Version(NamedTuple):
+    """The given pair in one convention."""
+
+    pair: Pair
+    words: str = ""
+
+
+def nearest_pair(system: System, pair: Pair) -> tuple[Repair | None, str]:
+    """The best repair, and another convention in which the pair holds as it is, if any.
+
+    A better verdict wins, and then fewer changed terms. A repair that ends in a fake counts only
+    if it is tiny: setting enough terms to zero makes any pair flat.
+    """
+    connection = connection_of(system, pair)
+    contest = _Contest(Alphabet(connection.ring, numeric=True), pair)
+    others = [Version(multiplied(pair, a, b), words) for a, b, words in conventions(system)]
+    swapped = Version(Pair(pair.second, pair.first, pair.curve), "the two matrices are swapped")
+    holds = next(
+        (v for v in [*others, swapped] if not failure(connection_of(system, v.pair))), None
+    )
+    if holds:
+        contest.enter(holds.pair, holds)
+    contest.enter(keeping_first(connection, pair))
+    contest.enter(keeping_second(connection, pair))
+    if contest.distance.terms <= _MAX_UNKNOWNS:
+        if contest.distance.digit and not holds:
+            contest.try_rounding([Version(pair), *others])
+        contest.try_both_matrices()
+    return max(contest.repairs, key=_merit, default=None), holds.words if holds else ""
+
+
+def _merit(repair: Repair) -> tuple[int, float]:
+    return VERDICTS.index(repair.proof.verdict), -repair.cost
+
+
+class _Contest:
+    def __init__(self, alphabet: Alphabet, pair: Pair) -> None:
+        self.alphabet, self.pair, self.distance = alphabet, pair, Distance(alphabet, pair)
+        self.repairs: list[Repair] = []
+        matrices = pair.first, pair.second
+        self._own = [alphabet.monomials(matrix) for matrix in matrices]
+
+    def cost(self, candidate: Pair, version: Version | None = None) -> float:
+        """A convention that leaves L or A_x alone counts as one slip, however many terms it moves."""
+        if version is None or not version.words or version.pair.first != self.pair.first:
+            return self.distance(candidate)[0]
+        return _CONVENTION_COST + Distance(self.alphabet, version.pair)(candidate)[0]
+
+    def enter(self, candidate: Pair | None, version: Version | None = None) -> None:
+        if candidate is None:
+            return
+        cost = self.cost(candidate, version)
+        if any(r.proof.verdict == "genuine" and r.cost <= cost for r in self.repairs):
+            return
+        proof = prove(self.alphabet.system, candidate)
+        if proof.verdict in ("genuine", "partial") or (proof.verdict == "fake" and cost < 2):
+            self.repairs.append(Repair(candidate, proof, cost, version.words if version else ""))
+
+    def _is_settled(self, cost: float) -> bool:
+        return any(r.proof.verdict != "fake" and r.cost <= cost for r in self.repairs)
+
+    def _fits(self, extra: list[set[Monomial]]) -> bool:
+        return sum(map(len, extra)) * self.pair.first.rows**2 <= _MAX_UNKNOWNS
+
+    def try_rounding(self, versions: list[Version]) -> None:
+        """Keep equal coefficients equal if that works. Last, allow terms that rounding dropped."""
+        from symlax.pairs.coefficients import Coefficients, alike
+        from symlax.pairs.nearest import is_within_reach, rounded
+
+        def misfit(version: Version) -> float:
+            coefficients = Coefficients(self.alphabet, version.pair)
+            return float((abs(coefficients.residual(coefficients.given)) ** 2).sum())
+
+        version = min(versions, key=misfit)
+        start = Distance(self.alphabet, version.pair)
+        options: list[dict] = [
+            {"group": alike},
+            {},
+            *[{"extra": self._own}] * self._fits(self._own),
+        ]
+        for option in options:
+            candidate = rounded(Coefficients(self.alphabet, version.pair, **option), start)
+            if candidate and is_within_reach(candidate, start):
+                self.enter(candidate, version)
+                if self._is_settled(self.cost(version.pair, version) + start.rounding):
+                    return
+
+    def try_both_matrices(self) -> None:
+        good_enough = max(
+            2.5, self.distance.rounding + _CONVENTION_COST * bool(self.distance.digit)
+        )
+        if self._is_settled(good_enough):
+            return
+        from symlax.pairs.coefficients import Coefficients
+        from symlax.pairs.nearest import is_within_reach, misprinted
+
+        nearby = [nearby_monomials(self.alphabet, m) for m in (self.pair.first, self.pair.second)]
+        needed = next(partner_bases(self.alphabet, self.pair.first), set())
+        widest = [nearby[0], nearby[1] | needed]
+        for extra in [[set(), set()], *filter(self._fits, (self._own, nearby, widest))]:
+            coefficients = Coefficients(self.alphabet, self.pair, extra)
+            work = len(coefficients.terms) ** 2 * coefficients.equations.rows + 1
+            starts = max(1, min(int(_DESCENT_WORK / work), _MOST_STARTS))
+            for candidate in misprinted(coefficients, self.distance, starts):
+                if is_within_reach(candidate, self.distance):
+                    self.enter(candidate)
+                if self._is_settled(good_enough):
+                    return
+
+
+def with_spectral_parameter(system: System, pair: Pair, proof: Proof) -> Spectral | None:
+    """A pair with an inserted λ that proves more than `proof` does, or None."""
+    from symlax.pairs.insertion import insertions
+
+    def worth(candidate: Proof) -> tuple[int, int]:
+        return VERDICTS.index(candidate.verdict), len(candidate.integrals)
+
+    best = None
+    for new, value, frozen in insertions(system, pair):
+        proved = prove(system, new)
+        if worth(proved) > worth(best.proof if best else proof) and proved.verdict != "fake":
+            best = Spectral(new, proved, value, frozen)
+        if proved.verdict == "genuine":
+            break
+    return best
