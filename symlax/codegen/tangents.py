@@ -83,7 +83,6 @@ class _DualMachine:
 
     def __init__(self, m: Machine, directions: int) -> None:
         self._m, self._directions = m, directions
-        self.lookup, self.weight, self.weights = m.lookup, m.weight, m.weights
 
     def dual(self, value: Value) -> Dual:
         return value if isinstance(value, Dual) else Dual(value, [0.0] * self._directions)
@@ -96,6 +95,8 @@ class _DualMachine:
         return [Dual(flat[i], list(flat[i + 1 : i + size])) for i in range(0, len(flat), size)]
 
     def __getattr__(self, name: str) -> Callable[..., Value]:
+        if name in ("lookup", "weight", "weights"):
+            return getattr(self._m, name)
         return partial(self._function, name)
 
     def _function(self, name: str, x: Value) -> Value:

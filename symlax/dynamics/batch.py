@@ -126,7 +126,7 @@ class Batch:
         if method == "adaptive":
             state[rows.SPAN], state[rows.PRECISION] = self.time, settings
             state[rows.STEP] = 0.01 / job.frequency
-            state[rows.TANGENT_PRECISION] = np.clip(100 * settings, 1e-9, 1e-6)
+            state[rows.TANGENT_PRECISION] = np.clip(100 * settings, 1e-13, 1e-6)
             return
         steps = job.intervals * np.maximum(1, np.ceil(self.time / job.intervals / settings))
         state[rows.SPAN], state[rows.STEP] = steps, self.time / steps
@@ -134,6 +134,11 @@ class Batch:
         # error e would turn the linear growth on a torus into an exponential one of rate √e.
         state[rows.PRECISION] = 0.1 * min(job.tolerance, 1e-6) / steps
         state[rows.TANGENT_PRECISION] = np.minimum(1e-7, 1 / steps**2)
+
+    def phase_and_vector(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each orbit's state and first tangent vector, as they are now."""
+        starts, size = (self.layout.x, self.layout.first_vector), self.layout.size
+        return self.state[starts[0] :][:size], self.state[starts[1] :][:size]
 
     def advance(self, fractions: np.ndarray, fuel: int | None = None) -> Records:
         """Go on, with a record at the first step that ends at or after each share of the time.

@@ -22,6 +22,7 @@ _TRIES = 4
 # a somewhat shorter step is hopeless.
 _GIVE_UP, _HOPELESS = 100.0, 1e5
 _CONSTRAINT_TOLERANCE = 1e-7
+_EXPLAINING_TILT = 3e-3
 _NUMBERS_AT_ONCE = 2**20
 
 #: (job, method, settings, records at successive intervals) -> an array of rows for each orbit.
@@ -75,6 +76,8 @@ def follow(job: Job, starts: np.ndarray, watcher: Watcher | None = None) -> Foll
 
             fate, error = batch.state[rows.FATE].copy(), batch.state[rows.DRIFT] / scales[which]
             miss = np.maximum(error / tolerance, _constraint_miss(job, begin, new.states[-1]))
+            if is_adaptive and flow.has_energy:
+                miss = np.maximum(miss, _tangent_miss(batch, begin, new))
             if not job.is_confined:
                 fate[(fate == rows.RUNNING) & indicators.is_leaving(flow, begin, new)] = (
                     rows.ESCAPED
@@ -109,6 +112,19 @@ def _constraint_miss(job: Job, starts: np.ndarray, ends: np.ndarray) -> np.ndarr
     drifts = np.abs(local.invariants(flow, ends) - local.invariants(flow, starts))
     relative = drifts[flow.has_energy :] / local.constraint_scales(flow, starts)
     return relative.max(axis=0) / max(job.tolerance, _CONSTRAINT_TOLERANCE)
+
+
+def _tangent_miss(batch: Batch, starts: np.ndarray, records: Records) -> np.ndarray:
+    """A large miss for each orbit whose chaos may be the integrator's own.
+
+    The tangent map keeps ∇H·v, so a vector that truly grows ends up along the energy surface. In a
+    close encounter, errors can feed ∇H·v instead, and then mere shear looks exponential.
+    """
+    job, (x, vector) = batch.job, batch.phase_and_vector()
+    terms = local.derivatives(job.flow, x).gradients[0] * vector
+    tilt = np.abs(terms.sum(axis=0)) / np.abs(terms).sum(axis=0)
+    is_suspect = tilt > _EXPLAINING_TILT * records.growth[-1, 0] / (job.frequency * job.time)
+    return np.where(is_suspect & indicators.is_chaotic(job.flow, starts, records)[-1], 1e3, 0.0)
 
 
 def _observe(

@@ -17,21 +17,21 @@ from numpy.polynomial import legendre
 from symlax.codegen.machine import Memory, Value, Values, add_scaled, dot, read, write
 from symlax.dynamics.field import Field
 
-STAGES = 6
+STAGES = 8
 _MAX_SWEEPS = 40
 # A smaller change between sweeps is rounding error.
 _ROUNDING = 2e-16
 
 
 @cache
-def tableau() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """a, b, and the matrix that extrapolates one step's slopes to the next step."""
+def tableau() -> tuple[np.ndarray, np.ndarray]:
+    """Butcher's a and b."""
     nodes, weights = legendre.leggauss(STAGES)
     values = legendre.legvander(nodes, STAGES)
     # The Lagrange polynomials of the nodes, by the orthogonality of Legendre's.
     lagrange = (np.arange(STAGES) + 0.5)[:, None] * values[:, :-1].T * weights
     a = legendre.legval(nodes, legendre.legint(lagrange, lbnd=-1)).T / 2
-    return a, weights / 2, legendre.legval(nodes + 2, lagrange).T
+    return a, weights / 2
 
 
 class GaussStepper:
@@ -87,7 +87,7 @@ class GaussStepper:
         rates: Callable[[Any, Values], Values],
     ) -> Values:
         m, slopes, size = self._field.m, self._slopes[which], len(start)
-        _, b, extrapolation = tableau()
+        _, b = tableau()
         limit = m.maximum(self._precisions[which], _ROUNDING) ** 2
 
         def update(i: Any, change: Values) -> Values:
@@ -102,7 +102,7 @@ class GaussStepper:
             # A slope moves the result by about h / STAGES, and the next sweep would gain a digit.
             return [change * (h * (0.1 / STAGES)) ** 2, carry[1] + 1.0]
 
-        m.repeat_while(lambda c: (c[0] > limit) & (c[1] < _MAX_SWEEPS), sweep, [1.0, 0.0])
-        end = add_scaled(start, h, self._combine(slopes, size, b.tolist()))
+        # The first guess is the last slope of the step before. Extrapolating gains next to nothing.
         write(slopes, 0, read(slopes, (STAGES - 1) * size, size) * STAGES)
-        return end
+        m.repeat_while(lambda c: (c[0] > limit) & (c[1] < _MAX_SWEEPS), sweep, [1.0, 0.0])
+        return add_scaled(start, h, self._combine(slopes, size, b.tolist()))

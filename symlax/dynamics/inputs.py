@@ -187,7 +187,9 @@ def _read_starts(flow: Flow, initial: Any, set_already: list[str]) -> list[Case]
             name: [as_number(value, name)] if np.ndim(value) == 0 else value
             for name, value in columns
         }
-    elif isinstance(initial, list | tuple) or getattr(initial, "dtype", None) == float:
+    elif isinstance(initial, list | tuple) or (
+        isinstance(initial, np.ndarray) and not initial.dtype.names
+    ):
         initial = _as_rows(flow, initial)
     table = read_table(initial, flow.variables, optional=list(flow.parameters))
     points = np.ascontiguousarray(table.numbers(flow.variables).T)

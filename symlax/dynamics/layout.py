@@ -95,7 +95,7 @@ class Layout:
     def record_rows(self) -> int:
         return len(RECORDED) + self.size + self.vectors
 
-    # Among the shared numbers, the parameters and then the times of the records follow the settings.
+    # In the shared numbers, the settings are followed by the parameters, then the records' times.
     @property
     def first_parameter(self) -> int:
         return _SETTINGS

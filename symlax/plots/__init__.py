@@ -1,4 +1,4 @@
-"""Pictures, by matplotlib. Each function draws on `ax`, or on a new figure, and returns the axes."""
+"""Pictures. Each function draws on `ax`, or on a new matplotlib figure, and returns the axes."""
 
 from symlax.plots.canvas import save
 from symlax.plots.indicators import history, indicators
