@@ -87,20 +87,21 @@ def find(
 def _mechanics(
     found: Findings, system: System, request: Request, meter: Meter, known: Sequence[Any] | None
 ) -> None:
+    """Each step is kept as it is finished, since the next may run out of time."""
     mechanics = Mechanics(system, request.pair, meter)
+    if request.pair is None and (known is None or request.degree is not None):
+        for degree, _ in _stages(system, request):
+            found.integrals = mechanics.count(mechanics.from_search(degree, known))
+            found.degree = degree
+    elif known is not None:
+        found.integrals = mechanics.count(known)
+    else:
+        found.integrals = mechanics.count(mechanics.from_spectrum())
+    found.integrals = mechanics.relate(found.integrals)
     if request.pair is not None:
-        characteristic = mechanics.characteristic(request.pair)
-        values = mechanics.from_spectrum(characteristic) if known is None else known
-        found.integrals = mechanics.describe(values)
         taken = {s.name for s in (*system.declared, *sp.Tuple(*request.pair.curve).free_symbols)}
         found.eigenvalue = sp.Symbol(unused_name(["mu", "zeta", "kappa"], taken))
-        found.curve = mechanics.curve(characteristic, found.integrals, found.eigenvalue)
-    elif known is not None and request.degree is None:
-        found.integrals = mechanics.describe(known)
-    else:
-        for degree, _ in _stages(system, request):
-            found.integrals = mechanics.describe(mechanics.from_search(degree, known))
-            found.degree = degree
+        found.curve = mechanics.curve(found.integrals, found.eigenvalue)
 
 
 def _fields(

@@ -13,7 +13,8 @@ from symlax.conserved.ambient import AmbientRing
 from symlax.conserved.spelling import spell_constant
 from symlax.conserved.tidy import degree, normaliser, shortened
 
-_MAX_PRODUCTS = 400
+_MAX_TERMS = 100_000  # in all products together
+_FRACTION_COST = 10  # a common denominator makes them about so much longer
 
 Exponents = tuple[int, ...]
 
@@ -52,18 +53,19 @@ class Generators:
 
     def products(self, most: int) -> dict[Exponents, Element]:
         """Products of generators up to a degree in the state, keyed by the factors' indices."""
-        degrees = [max(degree(value), 1) for value in self.values]
+        degrees = list(map(degree, self.values))
         keys: list[Exponents] = [()]
+        terms = 0
         for key in keys:
             used = sum(degrees[k] for k in key)
-            later = range(key[-1] if key else 0, len(degrees))
-            keys += [(*key, k) for k in later if not key or used + degrees[k] <= most]
-            if len(keys) > _MAX_PRODUCTS:
-                break
-        for key in keys:
-            if key not in self._products:
-                value = self._products[key[:-1]] * self.values[key[-1]]
-                self._products[key] = self.ring.normal(value)
+            for k in range(key[-1] if key else 0, len(degrees)):
+                if not key or (used + degrees[k] <= most and terms < _MAX_TERMS):
+                    keys.append((*key, k))
+                    if keys[-1] not in self._products:
+                        value = self.ring.dot([(self._products[key], self.values[k])])
+                        self._products[keys[-1]] = self.ring.normal(value)
+                    numerator, denominator = self._products[keys[-1]].parts()
+                    terms += len(numerator) * min(len(denominator), _FRACTION_COST)
         return {key: self._products[key] for key in keys}
 
     def express(
@@ -72,7 +74,7 @@ class Generators:
         """The element as a polynomial in the generators, or as a quotient of two."""
         highest = max(map(degree, self.values), default=0)
         above = self.products(degree(element) + highest * rational)
-        below = self.products(highest if rational else 0) if rational else {(): self.ring.one}
+        below = self.products(highest) if rational else {(): self.ring.one}
         multiples = [self.ring.normal(element * value) for value in below.values()]
         spelt = [prod((names[k] for k in key), start=sp.S.One) for key in (*above, *below)]
         for relation in self._relations([*above.values(), *multiples]):
@@ -86,6 +88,7 @@ class Generators:
         return None
 
     def _relations(self, elements: Sequence[Element]) -> list[dict[int, Element]]:
+        self.ring.meter(100 * sum(e.size() for e in elements))
         return LinearAnsatz(self.ring, [{0: e} for e in self.ring.comparable(elements)]).kernel()
 
     def _shortened(self, element: Element, others: list[Element]) -> Element:

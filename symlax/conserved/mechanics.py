@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import sympy as sp
@@ -18,7 +20,7 @@ from symlax.conserved.tidy import degree
 from symlax.errors import InputError
 from symlax.proof.connection import Connection
 from symlax.proof.liouville import PhaseSpace
-from symlax.systems import Pair, System
+from symlax.systems import System
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class IntegralSet:
     """Proved integrals. The first `independent` are functionally independent.
 
     `commuting` of them are in involution, Casimirs aside, where Liouville's theorem needs
-    `needed`. Without a bracket, `brackets` is None and `needed` is the dimension less one.
+    `needed`. Without a bracket, `needed` is the dimension less one.
     """
 
     values: tuple[sp.Expr, ...] = ()
@@ -34,6 +36,7 @@ class IntegralSet:
     independent: int = 0
     commuting: int = 0
     needed: int | None = None
+    has_bracket: bool = False
     casimirs: tuple[sp.Symbol, ...] = ()
     brackets: sp.ImmutableMatrix | None = None
     hamiltonian: sp.Expr | None = None
@@ -43,12 +46,19 @@ class IntegralSet:
 class Mechanics(Rings):
     """Finds integrals in the ring that keeps them short, and proves them in the exact one."""
 
-    def characteristic(self, pair: Pair) -> list[Element]:
-        return self.ring.characteristic(self.ring.connection(pair)[0])
+    @cached_property
+    def space(self) -> PhaseSpace:
+        return PhaseSpace(self.exact)
 
-    def from_spectrum(self, characteristic: list[Element]) -> list[sp.Expr]:
-        spectral = Connection(self.ring, [], []).spectral
-        return self._tidy([f for c in characteristic for f in split(c, spectral)], [])
+    @cached_property
+    def characteristic(self) -> list[Element]:
+        assert self.pair is not None
+        return self.ring.characteristic(self.ring.connection(self.pair)[0])
+
+    def from_spectrum(self) -> list[sp.Expr]:
+        """The coefficients of det(μ − L) span the same functions as those of tr L**k."""
+        coefficients, spectral = self.characteristic, Connection(self.ring, [], []).spectral
+        return self._tidy([f for c in coefficients for f in split(c, spectral)], [])
 
     def from_search(self, most: int, known: Sequence[sp.Expr] | None = None) -> list[sp.Expr]:
         """`known` integrals stay as they are, and are completed."""
@@ -75,78 +85,75 @@ class Mechanics(Rings):
 
     def _casimirs(self, found: Generators) -> list[Element]:
         ring, system = self.ring, self.system
-        if system.kind != "poisson" or not found.values:
+        if 2 * self.space.needed == self.space.dimension or self.space.poisson is None:
             return []
-        products = list(found.products(max(map(degree, found.values))).values())[1:]
+        products = list(found.products(max(map(degree, found.values), default=0)).values())[1:]
         flows = [
-            Derivation(ring, lambda s, row=row: row.get(s, ring.zero))
-            for row in (
-                dict(zip(system.variables, r, strict=True)) for r in ring.matrix(system.brackets)
+            Derivation(
+                ring,
+                defaultdict(lambda: ring.zero, zip(system.variables, row, strict=True)).__getitem__,
             )
+            for row in ring.matrix(system.brackets)
         ]
         columns = [{k: ring.normal(flow(f)) for k, flow in enumerate(flows)} for f in products]
         kernel = LinearAnsatz(ring, columns).kernel()
         return [ring.total(c * products[k] for k, c in solution.items()) for solution in kernel]
 
-    def describe(self, integrals: Sequence[sp.Expr]) -> IntegralSet:
-        """Prove that they are conserved, and count them."""
-        space, exact = PhaseSpace(self.exact), self.exact
+    def count(self, integrals: Sequence[sp.Expr]) -> IntegralSet:
+        """Prove that they are conserved, and see how far they go."""
+        space, energy = self.space, self.space.hamiltonian
         spelt = {self.to_exact(f): f for f in integrals}
         for value, integral in spelt.items():
-            if exact.d_t(value):
-                raise InputError(f"{integral} is not conserved.")
-        point = Point(exact)
+            if self.exact.d_t(value) or value.is_constant():
+                raise InputError(f"{integral} is not an integral of motion.")
+        point = Point(self.exact)
         independent = space.independent(spelt, point)
         values = independent + [f for f in spelt if f not in independent]
-        ordered = tuple(spelt[f] for f in values)
         names = integral_names(self.system, len(values))
-        generators = Generators(self.ring, map(self.ring, ordered))
-        energy, is_independent, formula = space.hamiltonian, False, None
-        if energy is not None:
-            is_independent = space.rank([*independent, energy], point) > len(independent)
-            formula = (
-                None
-                if is_independent
-                else self._express(generators, self.system.hamiltonian, names)
-            )
-        count = space.count([*values, *[energy] * is_independent], point) if values else None
-        casimirs, brackets = (), None
-        if space.poisson is not None:
-            casimirs = tuple(
-                n for n, f in zip(names, values, strict=True) if not any(space.flow(f))
-            )
-            brackets = sp.zeros(len(values))
-            for (i, f), (j, g) in combinations(enumerate(values), 2):
-                if bracket := space.bracket(f, g):
-                    stated = self.from_exact(bracket)
-                    brackets[i, j] = self._express(generators, stated, names) or stated
-                    brackets[j, i] = -brackets[i, j]
+        with_energy = space.independent([*independent, *[energy] * (energy is not None)], point)
+        beside = with_energy[len(independent) :]
+        has_bracket = space.poisson is not None
         return IntegralSet(
-            ordered,
-            names,
-            len(independent),
-            count.found if count else 0,
-            space.needed,
-            casimirs,
-            None if brackets is None else sp.ImmutableMatrix(brackets),
-            formula,
-            is_independent,
+            values=tuple(spelt[f] for f in values),
+            names=names,
+            independent=len(independent),
+            commuting=space.count(values + beside, point).found if with_energy else 0,
+            needed=space.needed,
+            has_bracket=has_bracket,
+            casimirs=tuple(
+                n
+                for n, f in zip(names, values, strict=True)
+                if has_bracket and not any(space.flow(f))
+            ),
+            hamiltonian_is_independent=bool(beside),
         )
 
-    def _express(
-        self, generators: Generators, expression: sp.Expr, names: Sequence[sp.Symbol]
-    ) -> sp.Expr | None:
-        value = self.ring.normal(self.ring(expression))
-        polynomial = generators.express(value, names)
-        return generators.express(value, names, rational=True) if polynomial is None else polynomial
+    def relate(self, found: IntegralSet) -> IntegralSet:
+        """Add H in terms of the integrals, and the brackets of the independent ones."""
+        generators = Generators(self.ring, map(self.ring, found.values))
+        if self.system.hamiltonian is not None and not found.hamiltonian_is_independent:
+            energy = self.ring.normal(self.ring(self.system.hamiltonian))
+            formula = generators.express(energy, found.names)
+            if formula is None:
+                formula = generators.express(energy, found.names, rational=True)
+            found = replace(found, hamiltonian=formula)
+        if not found.has_bracket:
+            return found
+        values = list(map(self.to_exact, found.values[: found.independent]))
+        brackets = sp.zeros(len(values))
+        for (i, f), (j, g) in combinations(enumerate(values), 2):
+            if bracket := self.space.bracket(f, g):
+                stated = self.from_exact(bracket)
+                formula = generators.express(self.ring.normal(self.ring(stated)), found.names)
+                brackets[i, j] = stated if formula is None else formula
+                brackets[j, i] = -brackets[i, j]
+        return replace(found, brackets=sp.ImmutableMatrix(brackets))
 
-    def curve(
-        self, characteristic: list[Element], found: IntegralSet, eigenvalue: sp.Symbol
-    ) -> sp.Expr:
+    def curve(self, found: IntegralSet, eigenvalue: sp.Symbol) -> sp.Expr:
         """det(eigenvalue − L), in the integrals' names wherever it is a polynomial in them."""
         generators = Generators(self.ring, map(self.ring, found.values))
         terms = []
-        for power, coefficient in enumerate(characteristic):
+        for power, coefficient in enumerate(self.characteristic):
             formula = generators.express(coefficient, found.names)
             formula = spell(self.ring, coefficient) if formula is None else formula
             terms.append(formula * eigenvalue**power)

@@ -12,7 +12,17 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
-from symlax.algebra import Element, Matrix, UnsupportedError, add, entries, product, scale, trace
+from symlax.algebra import (
+    Derivation,
+    Element,
+    Matrix,
+    UnsupportedError,
+    add,
+    entries,
+    product,
+    scale,
+    trace,
+)
 from symlax.conserved.ambient import AmbientRing
 from symlax.conserved.roots import radical, roots
 from symlax.conserved.series import poles
@@ -83,27 +93,42 @@ def _divide(ring: AmbientRing, coefficients: list[Element], value: Element) -> l
 def _terms(
     ring: AmbientRing, connection: Connection, projector: Matrix, resolvent: Matrix
 ) -> Iterator[Term]:
-    """A basis of the eigenspace may need denominators that the laws do not, but for order 0."""
-    columns, rows, rest, volume = [], [], projector, ring.one
+    """A basis of the eigenspace is cheaper than its projector, unless it needs denominators.
+
+    The projector alone misses the basis's own turning, which is a Berry phase of order 0.
+    """
+    columns, rows, pivots, rest = [], [], [], projector
     while diagonal := [i for i in range(len(rest)) if rest[i][i]]:
         i = min(diagonal, key=lambda i: (not rest[i][i].is_constant(), rest[i][i].size()))
-        volume *= rest[i][i]
-        columns.append([row[i] / rest[i][i] for row in rest])
+        columns.append([row[i] for row in rest])
         rows.append(rest[i])
-        rank_one = product([[-c] for c in columns[-1]], [rows[-1]])
+        pivots.append(rest[i][i])
+        rank_one = product([[-c / pivots[-1]] for c in columns[-1]], [rows[-1]])
         rest = ring.normal_matrix(add(rest, rank_one))
-    basis = [list(row) for row in zip(*columns, strict=True)]
-    in_basis = _Solution(ring, connection, resolvent, basis, rows)
-    covariant = _Solution(ring, connection, resolvent, projector, projector, projector)
-    solution = in_basis if volume.is_constant() else covariant
+    if all(pivot.is_constant() for pivot in pivots):
+        basis = [
+            [c / p for c, p in zip(r, pivots, strict=True)] for r in zip(*columns, strict=True)
+        ]
+        solution, pivots = _Solution(ring, connection, resolvent, basis, rows), []
+    else:
+        solution = _Solution(ring, connection, resolvent, projector, projector, projector)
+
+    def phase(derivative: Derivation) -> Element:
+        turns = (
+            ring.normal(
+                ring.dot(zip(row, map(derivative, column), strict=True)) - derivative(p) / 2
+            )
+            / p
+            for p, row, column in zip(pivots, rows, columns, strict=False)
+        )
+        return ring.total(turns)
+
     for power in count(min(connection.space)):
         if power:
             yield Term(solution.density(power), partial(solution.flux, power))
-        else:  # a basis of unit volume leaves no logarithmic derivative in the law
-            yield Term(
-                ring.normal(in_basis.density(0) - ring.d_x(volume) / (2 * volume)),
-                lambda: in_basis.flux(0) + ring.d_t(volume) / (2 * volume),
-            )
+        else:
+            density = solution.density(0) - phase(ring.d_x)
+            yield Term(density, lambda: solution.flux(0) + phase(ring.d_t))
 
 
 class _Solution:
@@ -140,7 +165,7 @@ class _Solution:
         if power >= 0:
             factors.append((0, self.ring.d_t.matrix(self.dual)))
         self._extend(max((power - j for j, _ in factors), default=0))
-        terms = (trace(m, self.vectors[power - j]) for j, m in factors)
+        terms = (trace(product(m, self.vectors[power - j])) for j, m in factors)
         return self.ring.normal(-self.ring.total(terms))
 
     def _extend(self, last: int) -> None:

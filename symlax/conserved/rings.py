@@ -22,7 +22,7 @@ class Rings:
 
     def __init__(self, system: System, pair: Pair | None, meter: Callable[[int], None]) -> None:
         functions, curve = ([*pair.first, *pair.second], pair.curve) if pair else ([], ())
-        self.system = system
+        self.system, self.pair = system, pair
         self.ring = AmbientRing(system, functions, curve)
         plain, self._forward, self._backward = solvable_form(system)
         self.exact = system_ring(plain, map(self._forward, functions), curve)

@@ -14,10 +14,12 @@ from symlax.algebra.element import Polynomial
 
 
 def degree(element: Element) -> int:
-    """The degree in the state, of the numerator or the denominator."""
+    """The degree in the state, at least 1. A denominator with several terms lowers it."""
     tower = element.tower
-    ones = {tower.slot(k): 1 for k, g in enumerate(tower.generators) if g.constant}
-    return max(int(_support(part).subs(ones).total_degree()) for part in element.parts())
+    ones = {tower.slot(k): 1 for k in element.support() if tower.generators[k].constant}
+    above, below = (_support(part).subs(ones) if ones else part for part in element.parts())
+    high, low = int(above.total_degree()), int(below.total_degree())
+    return max(1, high - low) if len(below) > 1 else max(1, high, low)
 
 
 def _support(polynomial: Polynomial) -> Polynomial:

@@ -20,6 +20,7 @@ from symlax.systems.tables import pair_names
 # The width of a line, in ems.
 _ARTICLE = 34
 _SCREEN = 48
+_SUBSCRIPTED = re.compile(r"\b([ACD]_[A-Za-z][A-Za-z0-9]{0,5})\b", re.ASCII)
 _ROWS_AT_ONCE = 200  # TeX holds a whole alignment in memory
 
 
@@ -151,7 +152,14 @@ def _label(formula: Formula, show: Any) -> str:
 
 
 def breakable(text: str) -> str:
-    """Escaped text, in which even a very long word may end a line."""
+    """Escaped text, with A_x and its like as symbols. Even a very long word may end a line."""
+    parts = _SUBSCRIPTED.split(text)
+    parts[::2] = (_with_breaks(part) for part in parts[::2])
+    parts[1::2] = (rf"\({latex_name(name)}\)" for name in parts[1::2])
+    return "".join(parts)
+
+
+def _with_breaks(text: str) -> str:
     parts = re.split(r"(\S{20})(?=\S{10})", text)
     return "".join(escape_latex(p) + r"\allowbreak{}" * (k % 2) for k, p in enumerate(parts))
 

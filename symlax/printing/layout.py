@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -64,6 +64,10 @@ class Layout:
     def _fits(self, found: list[str]) -> bool:
         return self.measure(" ".join(found)) <= self.room
 
+    def _sum(self, summands: Iterable[list[str]]) -> list[str]:
+        """A summand that fits on a line, with a sign and a bracket, is not broken."""
+        return signed_sum([" ".join(s)] if self._fits([*s, "+ + +"]) else s for s in summands)
+
     def _scalar(self, value: sp.Basic) -> list[str]:
         if not isinstance(value, sp.Expr):
             return [self.show(value)]
@@ -72,7 +76,7 @@ class Layout:
         return self._entry(value) if is_split else found
 
     def _entry(self, value: sp.Expr) -> list[str]:
-        return signed_sum(self._summands(value))
+        return self._sum(self._summands(value))
 
     def _summands(self, value: sp.Expr) -> list[list[str]]:
         """One for each power of λ, with its common factor out, unless they all share a factor."""
@@ -94,12 +98,12 @@ class Layout:
     def _times(self, factor: sp.Expr, summands: list[list[str]]) -> list[list[str]]:
         if factor == 1:
             return summands
-        return [with_factor(factor, enclosed(signed_sum(summands)), self.show)]
+        return [with_factor(factor, enclosed(self._sum(summands)), self.show)]
 
     def _matrix(self, matrix: sp.MatrixBase) -> list[str]:
         if matrix.rows > _TALLEST_MATRIX or 3 * matrix.cols > self.room:
             return self._as_units(matrix)
-        whole = signed_sum(self._block(sp.S.One, list(matrix), matrix.cols, abbreviate=False))
+        whole = self._sum(self._block(sp.S.One, list(matrix), matrix.cols, abbreviate=False))
         if self._fits(whole):
             return whole
         factor, rest = common_factor(list(matrix))
@@ -109,7 +113,7 @@ class Layout:
         blocks = (
             self._block(factor / outside * p, cells, matrix.cols) for p, cells in groups.items()
         )
-        return signed_sum(self._times(outside, [summand for b in blocks for summand in b]))
+        return self._sum(self._times(outside, [summand for b in blocks for summand in b]))
 
     def _block(
         self, factor: sp.Expr, cells: list[sp.Expr], columns: int, abbreviate: bool = True
@@ -152,14 +156,14 @@ class Layout:
         if coefficient in (1, -1):
             return with_factor(coefficient, [self.show(unit)], self.show)
         summands = self._summands(coefficient)
-        *first, last = enclosed(signed_sum(summands)) if len(summands) > 1 else summands[0]
+        *first, last = enclosed(self._sum(summands)) if len(summands) > 1 else summands[0]
         return [*first, rf"{last} \, {self.show(unit)}"]
 
     def _as_units(self, matrix: sp.MatrixBase) -> list[str]:
         """A large matrix, as a sum of matrix units."""
         cells = sorted(matrix.todok().items())
         units = [(v, Mark("E", rf"E_{{{i + 1},{j + 1}}}")) for (i, j), v in cells]
-        return signed_sum(self._with_unit(*item) for item in units)
+        return self._sum(self._with_unit(*item) for item in units)
 
 
 def _matrix_width(texts: list[str], columns: int) -> float:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 import sympy as sp
 
@@ -65,7 +66,8 @@ def pieces(expression: sp.Expr, show: Printer, room: float) -> list[str]:
         if lead == expression or width(show(lead)) > room:
             lead, short = expression.as_coeff_Mul()[0], [f for f in factors if f.is_Number]
         long = [bracketed(f, show, room) for f in factors if f not in short]
-        return with_factor(lead, [piece for factor in long for piece in factor], show)
+        dotted = [[rf"\cdot {first}", *rest] for first, *rest in long[1:]]
+        return with_factor(lead, list(chain(long[0], *dotted)), show)
     if expression.is_Pow and not expression.base.is_Atom:
         *first, last = enclosed(pieces(expression.base, show, room))
         return [*first, f"{last}^{{{show(expression.exp).replace('- ', '-')}}}"]
@@ -92,6 +94,8 @@ def with_factor(factor: sp.Expr, found: list[str], show: Printer) -> list[str]:
     """`found` must be a product or stand in brackets."""
     lead = "" if factor == 1 else "-" if factor == -1 else show(factor)
     lead = rf"\left({lead}\right)" if factor.is_Add else lead
+    if lead not in ("", "-") and re.match(r"\\frac|[0-9]", found[0]):
+        lead += r" \cdot"
     return [f"{lead} {found[0]}".lstrip(), *found[1:]]
 
 

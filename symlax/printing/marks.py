@@ -3,6 +3,7 @@
 import sympy as sp
 from sympy.core.symbol import Str
 
+from symlax.printing.tex import latex
 from symlax.systems.names import GREEK
 
 
@@ -24,3 +25,9 @@ class Mark(sp.Expr):
 def in_greek(symbol: sp.Symbol) -> sp.Symbol:
     """For display: a name that symlax chose, such as `mu`, as its letter."""
     return sp.Symbol(next((k for k, name in GREEK.items() if name == symbol.name), symbol.name))
+
+
+def bracket(left: sp.Symbol, right: sp.Symbol, points: tuple[str, str] = ("", "")) -> Mark:
+    """{left, right}, or with `points` such as "(x)" and "(y)" a bracket of fields."""
+    x, y = points
+    return Mark(f"{{{left}{x}, {right}{y}}}", rf"\{{{latex(left)}{x}, {latex(right)}{y}\}}")

@@ -8,12 +8,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from symlax.printing import Block, Heading
+from symlax.printing import Block, Formula, Heading
+from symlax.printing.marks import bracket
 from symlax.printing.report import as_document
 from symlax.printing.script import as_script
 from symlax.results.base import Result, save_bytes
 from symlax.results.integrals import IntegralsResult
 from symlax.results.lax import LaxResult, proved_again
+from symlax.rmatrix.brackets import bracket_items
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,16 +65,15 @@ class Report(Export):
         return self.text
 
     def blocks(self) -> list[Block]:
-        proved = self.proved
-        _, *blocks = LaxResult(
-            proved.system, proved.pair, replace(proved.proof, integrals=())
-        ).blocks()
-        if proved.system.is_field:
-            convention = "∂Aₓ/∂t − ∂Aₜ/∂x + [Aₓ, Aₜ] = 0"
-        else:
-            convention = "dL/dt = [L, M]"
+        system, pair, proof = self.proved.system, self.proved.pair, self.proved.proof
+        _, *blocks = LaxResult(system, pair, replace(proof, integrals=())).blocks()
         if Heading("Pair") in blocks:
-            blocks.insert(blocks.index(Heading("Pair")) + 1, f"The Lax equation is {convention}.")
+            place = blocks.index(Heading("Pair"))
+            equation = "D_t A_x − D_x A_t + [A_x, A_t] = 0" if system.is_field else "dL/dt = [L, M]"
+            blocks.insert(place + 1, f"The Lax equation is {equation}.")
+            if system.kind == "poisson":
+                brackets = [Formula(bracket(a, b), value) for a, b, value in bracket_items(system)]
+                blocks[place:place] = ["The brackets that do not vanish:", *brackets]
         return [Heading("System"), *blocks, *(self.conserved.findings() if self.conserved else [])]
 
     def to_data(self) -> dict[str, Any]:

@@ -11,8 +11,8 @@ import sympy as sp
 
 from symlax.conserved.find import Findings, Request, find
 from symlax.conserved.laws import Law
-from symlax.printing import Block, Formula, Heading, latex, system_blocks
-from symlax.printing.marks import Mark, in_greek
+from symlax.printing import Block, Formula, Heading, system_blocks
+from symlax.printing.marks import Mark, bracket, in_greek
 from symlax.results.base import Result
 from symlax.systems import (
     Pair,
@@ -51,7 +51,7 @@ class IntegralsResult(Result):
 
     @property
     def dependent(self) -> list[sp.Expr]:
-        """Further integrals: functions of the others, but not polynomials in them."""
+        """Further integrals: functions of the others, for which no polynomial was found."""
         chosen = self.found.integrals
         return list(map(self.system.to_user, chosen.values[chosen.independent :]))
 
@@ -72,7 +72,7 @@ class IntegralsResult(Result):
 
     @property
     def brackets(self) -> sp.ImmutableMatrix | None:
-        """The matrix of {F_i, F_j}."""
+        """The matrix of {F_i, F_j}, for the independent ones."""
         return self._to_user(self.found.integrals.brackets)
 
     @property
@@ -121,7 +121,7 @@ class IntegralsResult(Result):
         chosen = self.found.integrals
         if chosen.needed is None:
             return ""
-        if chosen.brackets is None:
+        if not chosen.has_bracket:
             text = f"Without a bracket, integrability needs {chosen.needed}."
         else:
             clauses = ["With H, which is independent of them"] * chosen.hamiltonian_is_independent
@@ -160,20 +160,20 @@ class IntegralsResult(Result):
         named = list(map(Formula, chosen.names, chosen.values))
         blocks: list[Block] = [Heading("Integrals"), self.summary, *named[: chosen.independent]]
         if named[chosen.independent :]:
-            blocks += ["These depend on them, but not polynomially:", *named[chosen.independent :]]
+            blocks += ["These are functions of them:", *named[chosen.independent :]]
         if chosen.hamiltonian is not None:
             blocks += ["The Hamiltonian in them:", Formula("H", chosen.hamiltonian)]
         if chosen.casimirs:
             blocks.append(f"Casimirs: {', '.join(map(str, chosen.casimirs))}.")
-        if chosen.brackets is not None and len(named) > 1:
+        if chosen.brackets is not None and chosen.independent > 1:
             formulas = [
-                Formula(
-                    Mark(f"{{{f}, {g}}}", rf"\{{{latex(f)}, {latex(g)}\}}"), chosen.brackets[i, j]
-                )
-                for (i, f), (j, g) in combinations(enumerate(chosen.names), 2)
+                Formula(bracket(f, g), chosen.brackets[i, j])
+                for (i, f), (j, g) in combinations(enumerate(chosen.names[: chosen.independent]), 2)
                 if chosen.brackets[i, j] != 0
             ]
-            intro = "All their brackets vanish" + (" but these:" if formulas else ".")
+            intro = "The brackets of the independent ones vanish" + (
+                " but these:" if formulas else "."
+            )
             blocks += [intro, *formulas]
         if curve is not None and self.found.pair is not None:
             letter, size = in_greek(eigenvalue), self.found.pair.first.rows

@@ -12,8 +12,8 @@ import sympy as sp
 
 from symlax.conserved.stopping import TIME_LIMIT, meter_until
 from symlax.errors import InputError
-from symlax.printing import Block, Formula, Heading, latex, pretty, system_blocks
-from symlax.printing.marks import Mark, in_greek
+from symlax.printing import Block, Formula, Heading, pretty, system_blocks
+from symlax.printing.marks import Mark, bracket, in_greek
 from symlax.proof.work import OutOfWork
 from symlax.results.base import Result
 from symlax.rmatrix.brackets import (
@@ -153,9 +153,8 @@ class RMatrixResult(Result):
         blocks: list[Block] = [Heading(system.name or "System"), *system_blocks(system)]
         if system.is_field:
             delta = Mark("δ(x − y)", r"\,\delta(x - y)")
-            for a, b, value in bracket_items(self.local):
-                label = Mark(f"{{{a}(x), {b}(y)}}", rf"\{{{latex(a)}(x), {latex(b)}(y)\}}")
-                blocks.append(Formula(label, value * delta))
+            items = bracket_items(self.local)
+            blocks += [Formula(bracket(a, b, ("(x)", "(y)")), v * delta) for a, b, v in items]
         blocks += [Formula(pair_names(system)[0], self.lax), *(Formula(c, 0) for c in self.curve)]
         blocks.append(Heading("r-matrix"))
         if solution is not None:
