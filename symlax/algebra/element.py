@@ -106,6 +106,8 @@ class Element:
     def __pow__(self, exponent: int) -> Element:
         if exponent < 0:
             return self.inverse() ** -exponent
+        if exponent == 1:
+            return self
         numerator, denominator = self.parts()
         return self.tower.fraction(self.tower.reduce(numerator**exponent), denominator**exponent)
 

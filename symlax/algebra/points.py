@@ -28,15 +28,15 @@ class Point:
     The converse is only likely, so it proves nothing. Free generators that the tower gains later
     get values too; make a new point after adjoining a root.
 
-    With `on`, a polynomial in free generators, the point is one of its zeros.
+    The point is a zero of the polynomials `on`, whose last generators are free and distinct.
     """
 
-    def __init__(self, tower: Tower, seed: int = 0, on: Element | None = None) -> None:
+    def __init__(self, tower: Tower, seed: int = 0, on: Sequence[Element] = ()) -> None:
         self.tower = tower
         self.draw = random.Random(seed)
-        self._on = {max(on.support()): on} if on else {}
+        self._on = {max(polynomial.support()): polynomial for polynomial in on}
         step = _step_between_primes(tower)
-        for _ in range(MAX_DRAWS // 100 if on else MAX_DRAWS):
+        for _ in range(MAX_DRAWS // 200 if on else MAX_DRAWS):
             self.prime = self.draw.randrange(2**61 // step, 2**62 // step) * step + 1
             while not fmpz(self.prime).is_probable_prime():
                 self.prime += step
@@ -61,6 +61,12 @@ class Point:
                 continue
             return other
         raise NoRootError
+
+    def carried_to(self, tower: Tower, values: dict[int, int]) -> Point:
+        """A point of another tower, for elements that hold only the generators with `values`."""
+        other = copy.copy(self)
+        other.tower, other.values = tower, [values.get(k, 0) for k in range(len(tower.generators))]
+        return other
 
     def _extend(self) -> None:
         for index in range(len(self.values), len(self.tower.generators)):

@@ -142,10 +142,8 @@ class Ring(Tower):
             return prod(map(self, others), start=self._exponential(exponent))
         if (exponent := exponent_of(expression)) is not None:
             return self._exponential(exponent)
-        if expression.is_Pow and expression.exp.is_Rational:
-            if expression.base == -1:
-                return self._exponential(sp.I * sp.pi * expression.exp)
-            return self._root(expression.base, expression.exp.q) ** expression.exp.p
+        if expression.is_Pow and (power := self(expression.exp).rational()) is not None:
+            return self._root(expression.base, int(power.q)) ** int(power.p)
         if expression.func in EXPONENTIAL_FORMS:
             above, below, circular = EXPONENTIAL_FORMS[expression.func]
             unit = self.imaginary_unit if circular else self.one
@@ -216,7 +214,18 @@ class Ring(Tower):
         value = self(base)
         if order == 1:
             return value
-        if base.is_Integer and base > 1:
+        if base == -1:
+            return self._exponential(sp.I * sp.pi / order)
+        if (number := value.rational()) is not None and not (base.is_Integer and base > 1):
+            sign = (
+                self._root(sp.S.NegativeOne, order) if number < 0 else self.number(int(number > 0))
+            )
+            above, below = (sp.Integer(abs(int(n))) for n in (number.p, number.q))
+            return prod(
+                (self._root(n, order) ** k for n, k in [(above, 1), (below, -1)] if n > 1),
+                start=sign,
+            )
+        if number is not None:
             factors = fmpz(int(base)).factor_smooth(FACTOR_BITS)
             if factors != [(int(base), 1)]:
                 roots = (self._root(sp.Integer(int(p)), order) ** int(k) for p, k in factors)
@@ -225,8 +234,9 @@ class Ring(Tower):
             for other, (known_base, _, _) in list(self._roots.items()):
                 ratio = (value / other).rational()
                 if ratio is not None and ratio > 0 and not known_base.is_Integer:
-                    number = sp.Rational(int(ratio.p), int(ratio.q)) ** sp.Rational(1, order)
-                    return self(number) * self._root(known_base, order)
+                    return self._root(sp.Rational(int(ratio.p), int(ratio.q)), order) * self._root(
+                        known_base, order
+                    )
         _, known_order, root = self._roots.get(value, (base, 1, value))
         finest = sp.ilcm(known_order, order)
         if finest != known_order:
@@ -296,6 +306,9 @@ class Ring(Tower):
         ]
 
     def _laurent(self, polynomial: Polynomial, divisor: dict[int, int]) -> sp.Expr:
+        held = (self.generators[k].expression for k in self.support(polynomial))
+        if not divisor and not any(expression.func is sp.exp for expression in held):
+            return self.plain_expression(polynomial)
         result = []
         for powers, coefficient in self.terms(polynomial):
             factors, exponent = [sp.Rational(int(coefficient.p), int(coefficient.q))], sp.S.Zero

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cmp_to_key
 from typing import Literal
 
 import sympy as sp
@@ -11,6 +12,8 @@ from flint import fmpq, fmpq_mpoly_ctx
 
 from symlax.algebra.element import Element, Polynomial
 from symlax.errors import InputError
+
+_CANONICAL = cmp_to_key(sp.Basic.compare)  # the order of the factors in a sympy product
 
 
 class UnsupportedError(InputError):
@@ -99,7 +102,7 @@ class Tower:
         """Lowest terms of a reduced numerator over a denominator free of algebraic generators."""
         if denominator.is_one() or reduced.is_zero():
             return Element(self, reduced, self._unit)
-        self.meter(len(reduced) * len(denominator))
+        self.meter((len(reduced) + len(denominator)) * min(len(denominator), 500))
         common = reduced.gcd(denominator) * denominator.leading_coefficient()
         return Element(self, reduced / common, denominator / common)
 
@@ -195,13 +198,25 @@ class Tower:
         ]
 
     def plain_expression(self, polynomial: Polynomial) -> sp.Expr:
+        expressions = {k: self.generators[k].expression for k in self.support(polynomial)}
+        terms = [
+            (sp.Rational(int(c.p), int(c.q)), powers.items())
+            for powers, c in self.terms(polynomial)
+        ]
+        powers = {(k, n): expressions[k] ** n for k, n in {p for _, ps in terms for p in ps}}
+        if not all(e.is_Symbol or e is sp.I for e in expressions.values()):
+            return sp.Add(*(sp.Mul(c, *map(powers.get, held)) for c, held in terms))
+        # Powers of distinct symbols only need sorting, which is most of what Mul spends time on.
+        ordered = sorted(powers, key=lambda power: _CANONICAL(powers[power]))
+        place = {power: position for position, power in enumerate(ordered)}
         return sp.Add(
             *(
                 sp.Mul(
-                    sp.Rational(int(coefficient.p), int(coefficient.q)),
-                    *(self.generators[k].expression ** power for k, power in powers.items()),
+                    *([] if c is sp.S.One else [c]),
+                    *map(powers.get, sorted(held, key=place.__getitem__)),
+                    evaluate=False,
                 )
-                for powers, coefficient in self.terms(polynomial)
+                for c, held in terms
             )
         )
 

@@ -52,15 +52,11 @@ class MovingBlocks:
         self._irreducible = len(ideal) == size**2
         # A frozen block stays frozen at any point, so finding the identity in J is a proof.
         span = Span(point.prime, (word.value.entries() for word in ideal))
-        self._all_move = point.matrix(self.identity).entries() in span
+        self.all_move = point.matrix(self.identity).entries() in span
         self._words = ideal if self._irreducible else self._modulo_radical(ideal, point)
 
     def __bool__(self) -> bool:
         return bool(self._words)
-
-    def dimension_at(self, point: Point) -> int:
-        """The sum of the squared sizes of the different moving blocks."""
-        return len(self._modulo_radical(self._ideal(point), point))
 
     def _values(self, matrix: Matrix) -> list[Matrix]:
         """Random combinations of the constant matrices that its values span."""
@@ -105,7 +101,7 @@ class MovingBlocks:
 
     def projector(self) -> Matrix:
         """The member e of J with tr(e Y) = tr(Y) for all Y in J: 1 on moving blocks, else 0."""
-        if self._all_move:
+        if self.all_move:
             return self.identity
         basis, last = self._basis, len(self._basis)
         equations = [dict(enumerate([*(trace(x, y) for x in basis), trace(y)])) for y in basis]

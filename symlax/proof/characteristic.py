@@ -15,6 +15,7 @@ import sympy as sp
 
 from symlax.algebra import Derivation, Element, Matrix, add, scale
 from symlax.proof.connection import Connection
+from symlax.proof.surface import Surface
 from symlax.systems.calculus import SystemRing
 from symlax.systems.model import Jet
 
@@ -93,8 +94,13 @@ class OffShell:
         return self._errors[jet]
 
 
-def characteristic_matrices(connection: Connection) -> dict[Jet, Matrix]:
-    """C for each unknown: each field that no constraint eliminates, and u_t if u_tt is given."""
+def characteristic_matrices(
+    connection: Connection, surface: Surface | None = None
+) -> dict[Jet, Matrix]:
+    """C for each unknown: each field that no constraint eliminates, and u_t if u_tt is given.
+
+    With a `surface`, the connection and the result are in its ambient ring.
+    """
     ring, size = connection.ring, range(len(connection.a_x))
     off_shell = OffShell(ring)
     zero = [[ring.zero for _ in size] for _ in size]
@@ -112,12 +118,25 @@ def characteristic_matrices(connection: Connection) -> dict[Jet, Matrix]:
             total = add(matrices.get(order, zero), scale(-1, covariant(total)))
         return total
 
-    found = {}
-    for unknown in off_shell.unknowns:
+    def integrated(unknown: Jet) -> Matrix:
         orders: dict[int, dict[int, Matrix]] = defaultdict(dict)
         for (owner, a, b), matrix in terms.items():
             if owner == unknown:
                 orders[b][a] = matrix
         in_t = {b: by_parts(in_x, connection.covariant_x) for b, in_x in orders.items()}
-        found[unknown] = by_parts(in_t, connection.covariant_t)
-    return found
+        return by_parts(in_t, connection.covariant_t)
+
+    if surface is None or surface.ring is ring:
+        return {unknown: integrated(unknown) for unknown in off_shell.unknowns}
+    # On the surface, an eliminated field's equation is a combination of the others.
+    tangent = OffShell(surface.ring)
+    for unknown in off_shell.unknowns:
+        if unknown not in tangent.unknowns:
+            order = off_shell.leaders[unknown.variable].x * off_shell.is_last(unknown)
+            value, matrix = (
+                surface.ring.jet(unknown.variable, order, unknown.t),
+                integrated(unknown),
+            )
+            for key, weight in tangent.defect(value, T).items():
+                terms[key] = add(terms[key], scale(surface.lift(weight), matrix))
+    return {unknown: integrated(unknown) for unknown in tangent.unknowns}

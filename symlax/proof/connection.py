@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from symlax.algebra import Derivation, Element, Matrix, add, commutator, entries, scale
-from symlax.proof.verdict import Finding
+from symlax.proof.surface import Surface
+from symlax.proof.verdict import WITNESS_TERMS, Finding
 from symlax.systems.calculus import SystemRing
 from symlax.systems.pair import lam
 
@@ -51,7 +52,7 @@ class Connection:
         return Derivation.partial(self.ring, lam if lam in names or not names else names[0])
 
 
-def failure(connection: Connection) -> Finding | None:
+def failure(connection: Connection, surface: Surface | None = None) -> Finding | None:
     """None if D_t A_x − D_x A_t + [A_x, A_t] vanishes identically, and otherwise why not."""
     ring, is_field = connection.ring, connection.ring.system.is_field
     terms = [
@@ -59,33 +60,35 @@ def failure(connection: Connection) -> Finding | None:
         scale(-1, ring.d_x.matrix(connection.a_t)),
         commutator(connection.a_x, connection.a_t),
     ]
-    residual = add(*terms)
-    failing = [
-        (entry.size(), i + 1, j + 1, entry)
-        for i, row in enumerate(residual)
-        for j, entry in enumerate(row)
-        if entry
+    surface = surface or Surface(ring)
+    residual = [
+        (entry.size(), i, j, entry)
+        for i, row in enumerate(add(*terms), 1)
+        for j, entry in enumerate(row, 1)
     ]
-    if not failing:
+    failing = (item for item in sorted(residual) if surface.is_nonzero(item[3]))
+    if (first := next(failing, None)) is None:
         return None
-    _, i, j, entry = min(failing, key=lambda item: item[:3])
+    size, i, j, entry = first
     if is_field:
         formula = "D_t A_x - D_x A_t + [A_x, A_t]"
         reason = f"The pair is not flat: entry ({i}, {j}) of {formula} is not zero on solutions."
     else:
         formula = "dL/dt - [L, M]"
         reason = f"The Lax equation fails: entry ({i}, {j}) of {formula} is not zero."
-    reason += _remedy(connection, terms)
-    return Finding("wrong", reason, [(f"entry ({i}, {j}) of {formula}", entry)])
+    finding = Finding("wrong", reason + _remedy(surface, terms))
+    if size <= WITNESS_TERMS:
+        finding.witness = [(f"entry ({i}, {j}) of {formula}", surface.restrict(entry))]
+    return finding
 
 
-def _remedy(connection: Connection, terms: list[Matrix]) -> str:
+def _remedy(surface: Surface, terms: list[Matrix]) -> str:
     """How to mend a pair that holds in another convention."""
-    ring, (in_t, in_x, bracket) = connection.ring, terms
+    ring, (in_t, in_x, bracket) = surface.ambient, terms
 
     def holds(sign: int, factor: Element) -> bool:
         rows = zip(entries(in_t), entries(in_x), entries(bracket), strict=True)
-        return not any(a + sign * b + factor * c for a, b, c in rows)
+        return not any(surface.is_nonzero(a + sign * b + factor * c) for a, b, c in rows)
 
     one, i = ring.one, ring.imaginary_unit
     if not ring.system.is_field:

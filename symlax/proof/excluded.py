@@ -1,42 +1,116 @@
-"""The values of the free symbols at which a proof for generic values may fail."""
+"""The values of the free symbols at which a proof for generic values fails.
+
+An identity in the symbols holds wherever its denominators do not vanish. A rank can drop, so the
+rank tests run again on each factor of the coefficients and minors that the proof met.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from symlax.algebra import Element, Point, entries
+from symlax.algebra import Element, Matrix, Point, Span, entries
 from symlax.algebra.linear import by_monomial
 from symlax.algebra.points import NoRootError
 from symlax.errors import LimitError
+from symlax.proof.blocks import spectrum
 from symlax.proof.connection import Connection
+from symlax.proof.surface import Surface
 from symlax.proof.verdict import Finding
 
+MAX_SUSPECTS = 16  # besides the factors that divide a whole minor or entry
 
-def excluded_values(connection: Connection, finding: Finding) -> Iterator[Element]:
-    """Irreducible polynomials in the symbols: denominators, and those on which a rank drops."""
-    ring, system = connection.ring, connection.ring.system
-    if not system.symbols or finding.holds_at is None:
+
+def excluded_values(
+    connection: Connection, surface: Surface, finding: Finding
+) -> Iterator[list[Element]]:
+    """Sets of irreducible polynomials in the symbols that must not vanish together."""
+    ring, system, holds_at = surface.ring, surface.ring.system, finding.holds_at
+    if not system.symbols or holds_at is None:
         return
     symbols = {k for k, g in enumerate(ring.generators) if g.expression in system.symbols}
-    given = [ring(e.rhs) for e in system.equations] + entries(connection.a_x, connection.a_t)
-    given += [c for g in ring.generators for c in g.inputs]
-    used = given + finding.integrals
-    poles = _factors(_contents(ring.polynomial(e.parts()[1]), symbols) for e in used)
-    yield from poles
-    coefficients = (c for e in used + finding.suspects() for c in _coefficients(e, symbols))
-    for factor in _factors(coefficients):
-        if factor not in poles and not _holds_on(finding, factor):
-            yield factor
+    given = [ring(equation.rhs) for equation in system.equations]
+    given += entries(surface.matrix(connection.a_x), surface.matrix(connection.a_t))
+    given += [element for generator in ring.generators for element in generator.inputs]
+    poles = _factors(_content(ring.polynomial(e.parts()[1]), symbols) for e in given)
+    yield from ([pole] for pole in poles)
+
+    def fails_on(factors: list[Element]) -> bool:
+        try:
+            point = Point(ring, on=factors)
+            for element in given:
+                point(element)
+            return not holds_at(point)
+        except (ZeroDivisionError, NoRootError, LimitError):
+            return True
+
+    met = given + finding.suspects()
+    suspects = _factors(_content(element, symbols) for element in met)
+    suspects += _factors(c for element in met for c in _coefficients(element, symbols))[
+        :MAX_SUSPECTS
+    ]
+    named, harmless = list(poles), []
+    for factor in dict.fromkeys(suspects):
+        if factor not in named and fails_on([factor]):
+            named.append(factor)
+            yield [factor]
+        elif factor not in named:
+            harmless.append(factor)
+    yield from _together(harmless, fails_on, named)
+
+
+def _together(
+    harmless: list[Element], fails_on: Callable[[list[Element]], bool], named: list[Element]
+) -> list[list[Element]]:
+    """From each factor, let more and more vanish, until the proof fails."""
+    found: list[list[Element]] = []
+    for start in range(len(harmless) - 1):
+        chain = [harmless[start]]
+        for factor in harmless[start + 1 :]:
+            trial = [*chain, factor]
+            if len({max(f.support()) for f in trial}) < len(trial) or _covered(trial, named, found):
+                continue
+            if not fails_on(trial):
+                chain = trial
+                continue
+            for other in chain:
+                shorter = [f for f in trial if f is not other]
+                trial = shorter if fails_on(shorter) else trial
+            found = [group for group in found if not _covered(group, [], [trial])] + [trial]
+    return found
+
+
+def _covered(factors: list[Element], named: list[Element], found: list[list[Element]]) -> bool:
+    """Whether their common zeros are among those named so far, or there are none."""
+    try:
+        point = Point(factors[0].tower, on=factors)
+    except LimitError:
+        return True
+    return not all(map(point, named)) or any(not any(map(point, group)) for group in found)
+
+
+def leading_minor(rows: Matrix, point: Point) -> Element:
+    """A largest minor that is not zero. Wherever the rank drops, it vanishes."""
+    for _ in range(2):  # independent rows, then independent columns of those
+        span = Span(point.prime)
+        simplest = sorted(rows, key=lambda row: sum(map(Element.size, row)))
+        kept = [row for row in simplest if span.add(list(map(point, row)))]
+        rows = [list(column) for column in zip(*kept, strict=True)]
+    size = range(len(rows))
+    identity = [[point.tower.number(int(i == j)) for j in size] for i in size]
+    return list(spectrum(rows, identity))[-1] if rows else point.tower.one
 
 
 def _coefficients(element: Element, symbols: set[int]) -> list[Element]:
     """The polynomials in the symbols that multiply each monomial in the other generators."""
     tower = element.tower
+    if element.free_of(symbols):
+        return []
+    tower.meter(100 * element.size())
     others = [tower.slot(k) for k in element.support() if k not in symbols]
     return [tower.polynomial(c) for c in by_monomial(element.parts()[0], others).values()]
 
 
-def _contents(element: Element, symbols: set[int]) -> Element:
+def _content(element: Element, symbols: set[int]) -> Element:
     tower, common = element.tower, element.tower.zero.parts()[0]
     for coefficient in _coefficients(element, symbols):
         common = common.gcd(coefficient.parts()[0])
@@ -44,18 +118,11 @@ def _contents(element: Element, symbols: set[int]) -> Element:
 
 
 def _factors(polynomials: Iterable[Element]) -> list[Element]:
+    """Their irreducible factors, the simplest first."""
     found: dict[Element, None] = {}
-    for element in polynomials:
+    for element in dict.fromkeys(polynomials):
         if element.rational() is None:
-            element.tower.meter(100 * element.size())
+            element.tower.meter(1000 * element.size())
             _, factors = element.parts()[0].factor()
             found |= {element.tower.polynomial(factor): None for factor, _ in factors}
-    return sorted(found, key=Element.size)
-
-
-def _holds_on(finding: Finding, factor: Element) -> bool:
-    assert finding.holds_at is not None
-    try:
-        return finding.holds_at(Point(factor.tower, on=factor))
-    except (ZeroDivisionError, NoRootError, LimitError):
-        return False
+    return sorted(found, key=lambda factor: (factor.parts()[0].total_degree(), factor.size()))

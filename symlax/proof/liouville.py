@@ -9,6 +9,7 @@ from itertools import combinations
 
 from symlax.algebra import Derivation, Element, Matrix, Point, Span, row_reduce
 from symlax.systems.calculus import SystemRing
+from symlax.systems.jets import gradient
 from symlax.systems.model import Jet
 
 Vector = list[Element]
@@ -115,6 +116,14 @@ class PhaseSpace:
             return self.count(integrals, Point(self.ring, point.random(1)[0]))  # a special point
         return best
 
+    def may_combine(self, integrals: Sequence[Element], point: Point) -> bool:
+        """Whether the rank of their brackets leaves room for enough commuting functions of them."""
+        if self.poisson is None or not integrals:
+            return False
+        slopes = point.matrix(list(map(self.gradient, integrals)))
+        brackets = slopes * point.matrix(self.poisson) * slopes.transpose()
+        return bool(self.flow_rank(integrals, point) - brackets.rank() // 2 >= self.needed)
+
     def _apply(self, matrix: Matrix, vector: Vector) -> Vector:
         return [self.ring.dot(zip(row, vector, strict=True)) for row in matrix]
 
@@ -124,7 +133,10 @@ class PhaseSpace:
         if system.brackets is None:
             return None
         tensor = ring.matrix(system.brackets)
-        normals = [[ring(c.diff(v)) for v in system.variables] for c in system.constraints]
+        normals = [
+            [ring(slopes.get(v, 0)) for v in system.variables]
+            for slopes in map(gradient, system.constraints)
+        ]
         while flows := [flow for n in normals if any(flow := self._apply(tensor, n))]:
             # Dirac's bracket, one pair of second-class constraints at a time.
             brackets = [

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import combinations
 
-from symlax.algebra import Element, Matrix, Point, split, trace
+from symlax.algebra import Element, Point, entries, split, trace
 from symlax.proof.blocks import MovingBlocks, spectrum
 from symlax.proof.connection import Connection
+from symlax.proof.excluded import leading_minor
 from symlax.proof.liouville import Count, PhaseSpace
+from symlax.proof.surface import Surface
 from symlax.proof.symmetries import hidden_by_symmetry
-from symlax.proof.verdict import Finding
+from symlax.proof.verdict import Finding, Witnesses
 
 HOLDS = "The Lax equation holds"
 
 
-def mechanics_findings(connection: Connection) -> Iterator[Finding]:
+def mechanics_findings(connection: Connection, _: Surface) -> Iterator[Finding]:
     """Ever better findings. Each stands if the work runs out before the next."""
     yield Finding("fake", f"{HOLDS}. What its spectrum gives was not decided.", decided=False)
     yield from _Judge(connection).findings()
@@ -31,7 +34,8 @@ class _Judge:
         self.space = PhaseSpace(self.ring)
         self.spectral = connection.spectral
         self.point = Point(self.ring)
-        self.blocks = MovingBlocks(self.lax, self.ring.d_t.matrix(self.lax), self.point)
+        self.rate = self.ring.d_t.matrix(self.lax)
+        self.blocks = MovingBlocks(self.lax, self.rate, self.point)
 
     def findings(self) -> Iterator[Finding]:
         space, point = self.space, self.point
@@ -54,11 +58,11 @@ class _Judge:
             count = space.count(self._with_energy(traces + moving), point)
             if count.enough and len(count.chosen) >= space.dimension - count.needed:
                 break
-        seen = space.independent(traces + self._coefficients(self.blocks.entries()), point)
+        seen = space.independent(self._seen(self.blocks), point)
         if count.enough:
             symmetries = hidden_by_symmetry(space, seen, self.spectral, point)
             if symmetries is not None:
-                yield self._genuine(count, seen, symmetries)
+                yield self._genuine(count, symmetries)
                 return
         shortfall, witness = self._shortfall(count, traces + moving, seen)
         if not new:
@@ -70,9 +74,13 @@ class _Judge:
             f"{HOLDS} and a moving block of L gives a new integral, but {shortfall}",
             witness,
             space.independent(traces + moving, point),
+            decided=count.enough or not space.may_combine(traces + moving, point),
             holds_at=lambda at: self._is_new(moving, at),
             suspects=lambda: moving,
         )
+
+    def _seen(self, blocks: MovingBlocks) -> list[Element]:
+        return self._coefficients([trace(self.lax), *blocks.entries()])
 
     def _coefficients(self, functions: Iterable[Element]) -> list[Element]:
         """Their coefficients in λ that are not constant, the simplest first."""
@@ -104,7 +112,7 @@ class _Judge:
 
     def _shortfall(
         self, count: Count, integrals: list[Element], seen: list[Element]
-    ) -> tuple[str, list[tuple[str, Element | Matrix]]]:
+    ) -> tuple[str, Witnesses]:
         space = self.space
         if count.enough:
             return (
@@ -122,13 +130,15 @@ class _Judge:
             f"{gives} {_integrals(count.found)} in involution, Casimirs aside, where Liouville's "
             f"theorem needs {count.needed}."
         )
+        if space.may_combine(integrals, self.point):
+            text += " Whether other functions of the spectrum commute was not decided."
         independent = space.independent(integrals, self.point)
         for f, g in combinations(independent, 2):
             if bracket := space.bracket(f, g):
                 return text, [("f", f), ("g", g), ("{f, g}, which is not zero", bracket)]
         return text, []
 
-    def _genuine(self, count: Count, seen: list[Element], symmetries: list[Element]) -> Finding:
+    def _genuine(self, count: Count, symmetries: list[Element]) -> Finding:
         space, chosen = self.space, count.chosen
         up_to = " up to the point symmetries that the functions below generate" * bool(symmetries)
         if space.poisson is None:
@@ -143,22 +153,20 @@ class _Judge:
             f"gives {_integrals(len(chosen))}{enough}. So the system is integrable."
         )
 
-        def holds_at(at: Point) -> bool:
+        def ranks(at: Point) -> list[int]:
+            blocks = MovingBlocks(self.lax, self.rate, at)
             rank = space.rank if space.poisson is None else space.flow_rank
-            return (
-                rank(chosen, at) == count.found
-                and space.rank(self._coefficients([trace(self.lax), *self.blocks.entries()]), at)
-                == len(seen)
-                and self.blocks.dimension_at(at) == self.blocks.dimension_at(self.point)
-                and (
-                    not symmetries
-                    or space.flow_rank(symmetries, at) == space.flow_rank(symmetries, self.point)
-                )
-            )
+            others = [space.rank(self._seen(blocks), at), space.flow_rank(symmetries, at)]
+            return [rank(chosen, at), int(blocks.all_move), *others]
 
-        witness: list[tuple[str, Element | Matrix]] = [
-            ("generator of a point symmetry", generator) for generator in symmetries
-        ]
-        return Finding(
-            "genuine", reason, witness, chosen, holds_at=holds_at, suspects=lambda: [*chosen, *seen]
-        )
+        def suspects() -> list[Element]:
+            vector = space.gradient if space.poisson is None else space.flow
+            held = self._coefficients(entries(self.lax))
+            matrices = [list(map(vector, chosen)), list(map(space.gradient, held))]
+            return [*chosen, *(leading_minor(rows, self.point) for rows in matrices)]
+
+        generic = cache(lambda: ranks(self.point))
+        witness: Witnesses = [("generator of a point symmetry", g) for g in symmetries]
+        finding = Finding("genuine", reason, witness, chosen, suspects=suspects)
+        finding.holds_at = lambda at: ranks(at) == generic()
+        return finding

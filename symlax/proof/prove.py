@@ -4,24 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
+from math import lcm
 
 import sympy as sp
 
 from symlax.algebra import Element, Matrix, entries
+from symlax.algebra.linear import by_monomial
 from symlax.errors import InputError
 from symlax.proof.connection import Connection, failure
 from symlax.proof.excluded import excluded_values
 from symlax.proof.fields import field_findings
 from symlax.proof.mechanics import mechanics_findings
-from symlax.proof.verdict import Finding, Proof, Witness
+from symlax.proof.surface import Surface
+from symlax.proof.verdict import WITNESS_TERMS, Finding, Proof, Witness
 from symlax.proof.work import WORK_LIMIT, Meter, OutOfWork
 from symlax.systems import limits
-from symlax.systems.calculus import SystemRing, system_ring
+from symlax.systems.calculus import SystemRing
 from symlax.systems.model import System
 from symlax.systems.pair import Pair
 from symlax.systems.untangle import untangled
-
-WITNESS_TERMS = 200  # a longer formula would convince nobody
 
 
 def prove(
@@ -48,20 +50,22 @@ def prove(
 
 
 def _prove(system: System, pair: Pair, meter: Meter) -> Proof:
-    ring = system_ring(system, [*pair.first, *pair.second], pair.curve)
-    ring.meter = meter
+    surface = Surface.of(system, [*pair.first, *pair.second], pair.curve)
+    ring = surface.ring
+    ring.meter = surface.ambient.meter = meter
     finding = Finding("none", "Whether the pair holds was not decided.", decided=False)
-    excluded: list[Element] = []
+    excluded: list[list[Element]] = []
     ran_out = False
     try:
-        connection = Connection(ring, *ring.connection(pair))
-        if wrong := failure(connection):
+        connection = Connection(surface.ambient, *surface.ambient.connection(pair))
+        surface.admit(entries(connection.a_x, connection.a_t))
+        if wrong := failure(connection, surface):
             finding = wrong
         else:
-            findings = field_findings if system.is_field else mechanics_findings
-            for better in findings(connection):
+            judge = field_findings if system.is_field else mechanics_findings
+            for better in judge(connection, surface):
                 finding = better
-            excluded.extend(excluded_values(connection, finding))
+            excluded.extend(excluded_values(connection, surface, finding))
     except OutOfWork:
         ran_out = True
     ring.meter = lambda cost: None
@@ -70,13 +74,15 @@ def _prove(system: System, pair: Pair, meter: Meter) -> Proof:
     elif ran_out and system.symbols and finding.holds_at:
         note = "The work limit cut short the list of excluded values."
         finding = replace(finding, reason=f"{finding.reason} {note}")
+    groups = [tuple(map(ring.to_sympy, group)) for group in excluded]
     return Proof(
         finding.verdict,
         finding.reason,
         tuple(_witnesses(ring, finding)),
         tuple(ring.to_sympy(_normalised(f)) for f in finding.integrals),
-        tuple(map(ring.to_sympy, excluded)),
+        tuple(group[0] for group in groups if not group[1:]),
         finding.decided,
+        tuple(group for group in groups if group[1:]),
     )
 
 
@@ -102,11 +108,14 @@ def _witnesses(ring: SystemRing, finding: Finding) -> list[Witness]:
 
 
 def _normalised(integral: Element) -> Element:
-    """Without its constant term, and with coprime whole coefficients."""
+    """Without a constant term or factor, and with coprime whole coefficients."""
     ring = integral.tower
     numerator, denominator = integral.parts()
+    state = [ring.slot(k) for k in integral.support() if not ring.generators[k].constant]
     if ring.polynomial(denominator).is_constant():
-        state = {ring.slot(k): 0 for k in integral.support() if not ring.generators[k].constant}
-        numerator, denominator = numerator - numerator.subs(state), ring.one.parts()[0]
+        numerator -= numerator.subs(dict.fromkeys(state, 0))
+        denominator = ring.one.parts()[0]
+    if any(g.constant for g in (ring.generators[k] for k in ring.support(numerator))):
+        numerator /= reduce(lambda a, b: a.gcd(b), by_monomial(numerator, state).values())
     monic = numerator / numerator.leading_coefficient()
-    return ring.fraction(monic * sp.ilcm(1, 1, *(int(c.q) for c in monic.coeffs())), denominator)
+    return ring.fraction(monic * lcm(*(int(c.q) for c in monic.coeffs())), denominator)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 from math import prod
+from typing import Any
 
 from flint import nmod_mat
 
@@ -24,7 +25,7 @@ def hidden_by_symmetry(
         return []
     if space.poisson is None:
         return None
-    for generators in _generators(space, spectral, point):
+    for generators in _Search(space, spectral, point).generators(seen):
         flows = [space.flow(g) for g in generators]
         changes = [dict(enumerate(space.along(flow, f) for flow in flows)) for f in seen]
         if space.flow_rank(generators, point) - len(row_reduce(changes)) >= blind:
@@ -32,46 +33,65 @@ def hidden_by_symmetry(
     return None
 
 
-def _generators(space: PhaseSpace, spectral: set[int], point: Point) -> Iterator[list[Element]]:
-    """From ever wider searches: the conserved functions whose flows are point symmetries."""
-    ring, system = space.ring, space.system
-    variables = [ring(v) for v in system.variables]
+class _Search:
+    def __init__(self, space: PhaseSpace, spectral: set[int], point: Point) -> None:
+        self.space, self.ring, self.spectral, self.point = space, space.ring, spectral, point
+        self.variables = [self.ring(v) for v in space.system.variables]
 
-    def monomials(factors: list[Element], degree: int) -> list[Element]:
-        return [prod(c, start=ring.one) for c in combinations_with_replacement(factors, degree)]
+    def generators(self, seen: Sequence[Element]) -> Iterator[list[Element]]:
+        """From ever wider searches: conserved functions whose flows are point symmetries."""
+        variables = self.variables
+        # Linear functions generate translations, and for a Lie–Poisson bracket rotations.
+        linear, _ = self._affine(self._conserved(variables), [])
+        yield linear
+        if self.space.system.kind == "hamiltonian":
+            half, terms = len(variables) // 2, list(variables)
+            for degree in range(1, MAX_DEGREE + 1):
+                terms += [
+                    m * p
+                    for m in self._monomials(variables[:half], degree)
+                    for p in variables[half:]
+                ]
+                yield self._conserved(terms)
+        # Where coordinates and momenta are mixed, a rotation shows by acting alike on both: its
+        # eigenvalues are double, unlike those of an oscillator's flow.
+        quadratic, mixed = self._affine(
+            self._conserved(variables + self._monomials(variables, 2)), seen
+        )
+        if all(power % 2 == 0 or not factor[0] for factor, power in mixed.charpoly().factor()[1]):
+            yield linear + quadratic
 
-    def conserved(terms: list[Element]) -> list[Element]:
-        ansatz = LinearAnsatz(ring, [{0: ring.d_t(term)} for term in terms], free_of=spectral)
-        found = [ring.dot((c, terms[j]) for j, c in s.items()) for s in ansatz.kernel()]
-        return [function for function in found if any(space.flow(function))]
+    def _monomials(self, factors: list[Element], degree: int) -> list[Element]:
+        groups = combinations_with_replacement(factors, degree)
+        return [prod(group, start=self.ring.one) for group in groups]
 
-    # Linear functions generate translations, and for a Lie–Poisson bracket rotations.
-    linear = [g for g in conserved(variables) if _is_affine(space, g) or system.constraints]
-    yield linear
-    if system.kind == "hamiltonian":
-        half = len(variables) // 2
-        terms = list(variables)
-        for degree in range(1, MAX_DEGREE + 1):
-            terms += [m * p for m in monomials(variables[:half], degree) for p in variables[half:]]
-            yield conserved(terms)
-    # Once coordinates and momenta are mixed, a rotation shows by acting alike on both.
-    quadratic = [g for g in conserved(variables + monomials(variables, 2)) if _is_affine(space, g)]
-    if quadratic and _has_double_eigenvalues(space, quadratic, point):
-        yield linear + quadratic
+    def _solve(self, columns: list[dict[Any, Element]]) -> list[dict[int, Element]]:
+        return LinearAnsatz(self.ring, columns, free_of=self.spectral).kernel()
 
+    def _conserved(self, terms: list[Element]) -> list[Element]:
+        solutions = self._solve([{0: self.ring.d_t(term)} for term in terms])
+        found = (self.ring.dot((c, terms[j]) for j, c in s.items()) for s in solutions)
+        return [function for function in found if any(self.space.flow(function))]
 
-def _jacobian(space: PhaseSpace, generator: Element) -> list[list[Element]]:
-    return [space.gradient(component) for component in space.flow(generator)]
-
-
-def _is_affine(space: PhaseSpace, generator: Element) -> bool:
-    return all(entry.is_constant() for row in _jacobian(space, generator) for entry in row)
-
-
-def _has_double_eigenvalues(space: PhaseSpace, generators: list[Element], point: Point) -> bool:
-    """True of any mixture of rotations, and false of the flow of an oscillator."""
-    mixed = nmod_mat(space.dimension, space.dimension, point.prime)
-    for generator, weight in zip(generators, point.random(len(generators)), strict=True):
-        mixed += point.matrix(_jacobian(space, generator)) * weight
-    _, factors = mixed.charpoly().factor()
-    return all(power % 2 == 0 or not factor[0] for factor, power in factors)
+    def _affine(
+        self, functions: list[Element], fixed: Sequence[Element]
+    ) -> tuple[list[Element], nmod_mat]:
+        """The combinations whose flow is Bz + b and keeps `fixed`, and a random mixture of the B."""
+        ring, size = self.ring, len(self.variables)
+        places = list(product(range(size), range(size + 1)))
+        columns = [{i: -[*self.variables, ring.one][j]} for i, j in places]
+        for function in functions:
+            rates = (self.space.bracket(f, function) for f in [*self.variables, *fixed])
+            columns.append(dict(enumerate(rates)))
+        found, mixed = [], nmod_mat(size, size, self.point.prime)
+        for solution in self._solve(columns):
+            weights = [
+                (c, functions[k - len(places)]) for k, c in solution.items() if k >= len(places)
+            ]
+            if weights:
+                found.append(ring.dot(weights))
+                [weight] = self.point.random(1)
+                for k, (i, j) in enumerate(places):
+                    if j < size and k in solution:
+                        mixed[i, j] += weight * self.point(solution[k])
+        return found, mixed

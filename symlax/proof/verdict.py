@@ -12,6 +12,8 @@ from symlax.algebra import Element, Matrix, Point
 
 Verdict = Literal["none", "wrong", "fake", "partial", "genuine"]
 VERDICTS: tuple[Verdict, ...] = ("none", "wrong", "fake", "partial", "genuine")  # lowest first
+Witnesses = list[tuple[str, Element | Matrix]]
+WITNESS_TERMS = 200  # a longer formula would convince nobody
 
 
 class Witness(NamedTuple):
@@ -26,7 +28,8 @@ class Proof:
     """A verdict and its grounds, in the plain symbols of the system.
 
     `integrals` are independent, and in involution if the verdict is `genuine` and there is a
-    bracket. With free symbols, the verdict may fail where an expression in `excluded` vanishes.
+    bracket. With free symbols, the verdict fails where an expression in `excluded` vanishes, or
+    all those of a group in `excluded_together`.
     `decided` is False where a test could not be finished, so that the pair may deserve more.
     """
 
@@ -36,6 +39,7 @@ class Proof:
     integrals: tuple[sp.Expr, ...] = ()
     excluded: tuple[sp.Expr, ...] = ()
     decided: bool = True
+    excluded_together: tuple[tuple[sp.Expr, ...], ...] = ()
 
 
 @dataclass
@@ -48,7 +52,7 @@ class Finding:
 
     verdict: Verdict
     reason: str
-    witness: list[tuple[str, Element | Matrix]] = field(default_factory=list)
+    witness: Witnesses = field(default_factory=list)
     integrals: list[Element] = field(default_factory=list)
     decided: bool = True
     holds_at: Callable[[Point], bool] | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 WORK_LIMIT = 1_000_000_000  # in products of two terms
+STEP_LIMIT = 100_000_000  # one call into flint, which nothing can interrupt
 OVERHEAD = 100  # what one call from Python costs, in the same unit
 CHECKPOINT_EVERY = 200_000
 
@@ -20,7 +21,7 @@ class Meter:
 
     def __call__(self, cost: int) -> None:
         self.spent += cost + OVERHEAD
-        if self.spent > self.limit:
+        if self.spent > self.limit or cost > STEP_LIMIT:
             raise OutOfWork
         if self._checkpoint and self.spent >= self._next:
             self._next = self.spent + CHECKPOINT_EVERY

@@ -91,9 +91,13 @@ class LaxResult(Result):
         if self.pair is not None:
             blocks += [Heading("Pair"), *pair_blocks(self.pair, system)]
         blocks += [Heading(f"Verdict: {proof.verdict}"), proof.reason]
-        if proof.excluded:
-            blocks.append("It is proved for generic values of the free symbols. Excluded values:")
+        if proof.excluded or proof.excluded_together:
+            blocks.append("This is for generic values of the free symbols. Excluded values:")
             blocks += [Formula(factor, 0) for factor in proof.excluded]
+            for group in proof.excluded_together:
+                blocks += ["All of these at once:", *(Formula(factor, 0) for factor in group)]
+        elif system.symbols and proof.verdict in ("genuine", "partial"):
+            blocks.append("This is for generic values of the free symbols. No exception was found.")
         for label, value in proof.witness:
             blocks += [f"{label[0].upper()}{label[1:]}:", Formula("", value)]
         if proof.integrals:
@@ -115,6 +119,7 @@ class LaxResult(Result):
             "pair": None if self.pair is None else pair_to_dict(self.pair, system),
             "integrals": list(map(written, proof.integrals)),
             "excluded": list(map(written, proof.excluded)),
+            "excluded_together": [list(map(written, group)) for group in proof.excluded_together],
             "witness": [{"label": label, "value": written(v)} for label, v in proof.witness],
             "decided": proof.decided,
         }

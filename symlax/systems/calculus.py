@@ -20,8 +20,10 @@ class SystemRing(Ring):
 
     Each constraint is solved for one jet (`eliminated`), as an algebraic function of the others.
     On shell, so is each equation of motion. The jets that remain are free generators; every
-    other symbol, `lam` included, is a constant. Pass the `functions` that are to come, with their `curve`, so that
-    exp(u/2) among them needs no square root of exp(u) in the equations.
+    other symbol, `lam` included, is a constant.
+
+    Pass the `functions` that are to come, with their `curve`, so that exp(u/2) among them needs
+    no square root of exp(u) in the equations.
     """
 
     def __init__(

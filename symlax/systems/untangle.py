@@ -60,7 +60,7 @@ def untangled(system: System) -> Change | None:
 def _bases(expressions: list[sp.Expr]) -> list[sp.Expr]:
     """What stands under a root or a fraction bar."""
     powers = sp.Tuple(*expressions).atoms(sp.Pow)
-    bases = {p.base for p in powers if not (p.exp.is_Integer and p.exp > 0 or p.base.is_number)}
+    bases = {p.base for p in powers if not ((p.exp.is_Integer and p.exp > 0) or p.base.is_number)}
     return sorted(bases, key=sp.default_sort_key)
 
 

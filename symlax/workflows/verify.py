@@ -12,12 +12,19 @@ import sympy as sp
 from symlax.errors import InputError
 from symlax.proof import prove
 from symlax.results.lax import LaxResult
-from symlax.systems import Pair, System, as_system, lam, pair_from_dict, pair_names, read_file
-from symlax.systems.files import read_bytes
-from symlax.systems.limits import RESULT_BYTES
-from symlax.systems.messages import check_keys, located, printable, quoted
+from symlax.systems import (
+    Pair,
+    System,
+    as_system,
+    catalogue,
+    lam,
+    pair_from_dict,
+    pair_names,
+    read_file,
+)
+from symlax.systems.messages import check_keys, located, quoted
 from symlax.systems.names import declare, plain_name
-from symlax.workflows.load import load
+from symlax.workflows.load import is_saved, load
 
 
 def verify(
@@ -56,10 +63,7 @@ def _holds_two_matrices(items: Any) -> bool:
 
 def _verify_whole(source: Any) -> LaxResult:
     if isinstance(source, str | os.PathLike) and not _names_a_system(source):
-        place = printable(str(source))
-        with located(place):
-            is_saved = read_bytes(source, RESULT_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"{"
-        if not is_saved:
+        if not is_saved(source):
             return _verify_file(source)
         source = load(source)
         if isinstance(source, LaxResult):
@@ -78,8 +82,6 @@ def _verify_whole(source: Any) -> LaxResult:
 
 
 def _names_a_system(source: Any) -> bool:
-    from symlax.systems import catalogue
-
     return isinstance(source, str) and not os.path.exists(source) and source in catalogue
 
 
@@ -90,6 +92,10 @@ def _verify_file(path: Any) -> LaxResult:
         from symlax.workflows.operators import verified_operators
 
         return verified_operators(path)
+    if pair is None and "operators" in file.tables:
+        from symlax.workflows.operators import operators
+
+        return operators(path)
     if pair is None:
         raise InputError(f"{file.source} has no [pair] table. 'symlax discover' looks for a pair.")
     with located(f"{file.source}: [pair]"):
