@@ -172,7 +172,9 @@ class LaneMachine:
     def memory(self, rows: int) -> Rows:
         # One variable of an array type, which LLVM can split into registers.
         room = cgutils.alloca_once(self.builder, ir.ArrayType(self.reals, max(rows, 1)))
-        return Rows(self, self.builder.bitcast(room, DOUBLE.as_pointer()), self.width)
+        with self.builder.goto_entry_block():
+            data = self.builder.bitcast(room, DOUBLE.as_pointer())
+        return Rows(self, data, self.width)
 
     def lookup(self, table: Sequence[float], index: Any) -> Value:
         if isinstance(index, int):

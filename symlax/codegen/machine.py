@@ -97,3 +97,11 @@ def dot(a: Values, b: Values) -> Value:
 
 def add_scaled(base: Values, factor: Value, values: Values) -> Values:
     return [x + factor * y for x, y in zip(base, values, strict=True)]
+
+
+def flatten(vectors: Sequence[Values]) -> Values:
+    return [value for vector in vectors for value in vector]
+
+
+def split(flat: Values, size: int) -> list[Values]:
+    return [flat[i : i + size] for i in range(0, len(flat), size)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from symlax.codegen.machine import Value, Values, add_scaled, dot, unrolled, write
+from symlax.codegen.machine import Value, Values, add_scaled, dot, flatten, split, unrolled, write
 from symlax.dynamics.field import Field
 
 STAGES = 12
@@ -22,7 +22,7 @@ def adaptive_step(
 
     m, size = field.m, len(points[0])
     repeat = unrolled if unroll else m.repeat
-    start = [value for point in points for value in point]
+    start = flatten(points)
     count = len(start)
     slopes = m.memory(STAGES * count)
 
@@ -35,15 +35,12 @@ def adaptive_step(
 
         return repeat(terms, add, [0.0] * len(entries))
 
-    def split(flat: Values) -> list[Values]:
-        return [flat[i : i + size] for i in range(0, count, size)]
-
     everything = list(range(count))
 
     def stage(i: Any, _: Values) -> Values:
-        x, *vectors = split(add_scaled(start, h, combine(DOP853.A, i, i, everything)))
+        x, *vectors = split(add_scaled(start, h, combine(DOP853.A, i, i, everything)), size)
         rates, images = field.push("rates", x, vectors)
-        write(slopes, i * count, [value for part in (rates, *images) for value in part])
+        write(slopes, i * count, flatten([rates, *images]))
         return []
 
     repeat(STAGES, stage, [])
@@ -55,7 +52,7 @@ def adaptive_step(
         return dot(scaled, scaled)
 
     fifth, third = squared_norm(DOP853.E5), squared_norm(DOP853.E3)
-    return split(end), (h * h) * fifth * (fifth / (fifth + 0.01 * third + 1e-300))
+    return split(end, size), (h * h) * fifth * (fifth / (fifth + 0.01 * third + 1e-300))
 
 
 def step_factor(m: Any, squared_error: Value) -> Value:

@@ -132,8 +132,8 @@ class Batch:
         state[rows.SPAN], state[rows.STEP] = steps, self.time / steps
         # What an implicit step leaves unsolved adds up over the steps. In the tangent map, an
         # error e would turn the linear growth on a torus into an exponential one of rate √e.
-        state[rows.PRECISION] = 0.1 * min(job.tolerance, 1e-6) / steps
-        state[rows.TANGENT_PRECISION] = np.minimum(1e-7, 1 / steps**2)
+        state[rows.PRECISION] = min(job.tolerance, 1e-6) / steps
+        state[rows.TANGENT_PRECISION] = np.minimum(1e-6, 1 / steps**2)
 
     def phase_and_vector(self) -> tuple[np.ndarray, np.ndarray]:
         """Each orbit's state and first tangent vector, as they are now."""

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from symlax.codegen.machine import Machine, Memory, Value, Values, read, write
+from symlax.codegen.machine import Machine, Memory, Value, Values, flatten, read, split, write
 from symlax.dynamics import layout as rows
 from symlax.dynamics.adaptive import adaptive_step, step_factor
 from symlax.dynamics.field import Field
@@ -73,12 +73,12 @@ class Driver:
         def one_step(carry: Values) -> Values:
             count, clock, h, drift, *flat = carry
             # The last vector goes last: it is the one whose error the adaptive method watches.
-            x, last, *others = [flat[i : i + size] for i in range(0, len(flat), size)]
+            x, last, *others = split(flat, size)
             active = running & (clock < target)
             clock, h, (x, *others, last) = step(clock, h, [x, *others, last], active, target)
             if step.field.has("energy"):
                 drift = m.maximum(drift, m.abs(step.field("energy", x)[0] - state[rows.ENERGY]))
-            return [count + 1.0, clock, h, drift, *x, *last, *(v for o in others for v in o)]
+            return [count + 1.0, clock, h, drift, *x, *last, *flatten(others)]
 
         def one_group(group: Any, _: Values) -> Values:
             start = group * (layout.group_size * size) + layout.first_vector

@@ -26,8 +26,14 @@ class Field:
 
     def push(self, name: str, x: Values, vectors: list[Values]) -> tuple[Values, list[Values]]:
         """The function at x, and its derivative along each vector."""
+        if self.has("IS_SPARSE"):
+            values, entries = self.jacobian(name, x)
+            return values, [apply(entries, vector, len(values)) for vector in vectors]
+        return self._along(name, x, vectors)
+
+    def _along(self, name: str, x: Values, vectors: list[Values]) -> tuple[Values, list[Values]]:
         if name == "rates" and not self.has(name):
-            (v, dv), (f, df) = self.push("velocities", x, vectors), self.push("forces", x, vectors)
+            (v, dv), (f, df) = (self._along(part, x, vectors) for part in ("velocities", "forces"))
             return v + f, [a + b for a, b in zip(dv, df, strict=True)]
         if self.has(f"{name}_tangent"):
             return self._functions[f"{name}_tangent"](self.m, x, self._parameters, vectors)
@@ -37,6 +43,14 @@ class Field:
     def jacobian(self, name: str, x: Values) -> tuple[Values, dict[tuple[int, int], Value]]:
         """The function at x, and its derivatives by (row, column), but for known zeros."""
         axes = [[float(i == j) for i in range(len(x))] for j in range(len(x))]
-        values, columns = self.push(name, x, axes)
+        values, columns = self._along(name, x, axes)
         entries = {(i, j): e for j, column in enumerate(columns) for i, e in enumerate(column)}
         return values, {place: e for place, e in entries.items() if not is_exactly(e, 0)}
+
+
+def apply(entries: Mapping[tuple[int, int], Value], vector: Values, rows: int) -> Values:
+    """A sparse matrix times a vector."""
+    image: Values = [0.0] * rows
+    for (row, column), entry in entries.items():
+        image[row] = image[row] + entry * vector[column]
+    return image

@@ -30,7 +30,8 @@ class Flow:
 
     Any of them may add `constraints`, which vanish along orbits. Where it beats the derived one,
     `rates_tangent(m, x, c, vectors)` returns the rates and the list of J·vector, and likewise for
-    the others; a vector's entries may be Python floats.
+    the others; a vector's entries may be Python floats. `IS_SPARSE = True` asks for J·vector
+    to be taken through the entries of J.
     """
 
     source: str = field(repr=False)

@@ -1,6 +1,6 @@
 """Following orbits to a tolerance: an orbit that misses it runs again, more carefully.
 
-A Hamiltonian flow starts with its symplectic method, and shortens the step up to three times. An
+A Hamiltonian flow starts with its symplectic method, and shortens the step if need be. An
 orbit that no fixed step suits, such as one with a close encounter, goes to the adaptive method.
 """
 
@@ -18,9 +18,10 @@ from symlax.dynamics.indicators import HISTORY
 from symlax.dynamics.layout import Method
 
 _TRIES = 4
-# A symplectic run ends early at the first of these multiples of the tolerance. Past the second,
-# a somewhat shorter step is hopeless.
-_GIVE_UP, _HOPELESS = 100.0, 1e5
+# A symplectic run ends early at this multiple of the tolerance.
+_GIVE_UP = 100.0
+# An orbit that needs less than this share of the pilot's step is cheaper with the adaptive method.
+_SHORTEST_STEP = 0.3
 _CONSTRAINT_TOLERANCE = 1e-7
 _EXPLAINING_TILT = 3e-3
 _NUMBERS_AT_ONCE = 2**20
@@ -90,8 +91,8 @@ def follow(job: Job, starts: np.ndarray, watcher: Watcher | None = None) -> Foll
                 settings = np.maximum(settings * factor, steps.TIGHTEST / 10)
             else:
                 unsettled[which] = ~(miss <= 1) | (fate == rows.SINGULAR)
-                again = (miss > 1) & (miss < _HOPELESS)
-                settings = settings * np.clip(factor, 0.3, 0.9)
+                settings = settings * np.minimum(factor, 0.8)
+                again = (miss > 1) & (settings > _SHORTEST_STEP * job.step)
             which, settings = which[again], settings[again]
 
     assert records is not None

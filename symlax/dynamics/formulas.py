@@ -14,6 +14,8 @@ from symlax.errors import InputError
 from symlax.systems import System
 
 MAX_VARIABLES = 256
+# With no more variables in a rate than this, on average, J is cheaper than two derivatives J·v.
+_SPARSE_COUPLINGS = 2
 _CIRCULAR = (sp.sin, sp.cos, sp.tan, sp.cot, sp.sec, sp.csc)
 
 
@@ -47,8 +49,10 @@ def system_flow(system: System) -> Flow:
         )
     defaults: dict[str, float | None] = {name: z.real for name, z in values.items()}
     everything = [expression for expressions in functions.values() for expression in expressions]
+    couplings = sum(len(rate.free_symbols & set(system.variables)) for rate in rates)
+    is_sparse = structure != "canonical" and couplings <= _SPARSE_COUPLINGS * len(rates)
     return Flow(
-        source="\n\n".join(part.source for part in printed),
+        source="\n\n".join(part.source for part in printed) + "\n\nIS_SPARSE = True\n" * is_sparse,
         variables=tuple(variable.name for variable in system.variables),
         structure=structure,
         parameters=defaults | {symbol.name: None for symbol in system.symbols},

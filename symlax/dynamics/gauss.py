@@ -14,8 +14,18 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import legendre
 
-from symlax.codegen.machine import Memory, Value, Values, add_scaled, dot, read, write
-from symlax.dynamics.field import Field
+from symlax.codegen.machine import (
+    Memory,
+    Value,
+    Values,
+    add_scaled,
+    dot,
+    flatten,
+    read,
+    split,
+    write,
+)
+from symlax.dynamics.field import Field, apply
 
 STAGES = 8
 _MAX_SWEEPS = 40
@@ -58,17 +68,13 @@ class GaussStepper:
             return []
 
         def apply_jacobian(i: Any, flat: Values) -> Values:
-            images: Values = [0.0] * len(flat)
-            entries = read(jacobians, i * len(places), len(places))
-            for (row, column), entry in zip(places, entries, strict=True):
-                for start in range(0, len(flat), size):
-                    images[start + row] = images[start + row] + entry * flat[start + column]
-            return images
+            entries = dict(zip(places, read(jacobians, i * len(places), len(places)), strict=True))
+            return flatten([apply(entries, vector, size) for vector in split(flat, size)])
 
         m.repeat(STAGES, store_jacobian, [])
-        flat = [value for vector in vectors for value in vector]
+        flat = flatten(vectors)
         flat = self._solve(1, flat, h, [1.0] * len(flat), apply_jacobian)
-        return [new_x, *(flat[i : i + size] for i in range(0, len(flat), size))]
+        return [new_x, *split(flat, size)]
 
     def _combine(self, slopes: Memory, size: int, factors: Values) -> Values:
         return [dot(factors, [slopes[j * size + k] for j in range(STAGES)]) for k in range(size)]

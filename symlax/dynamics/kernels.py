@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from symlax.codegen.program import Program, register_width
 from symlax.dynamics.flow import Flow
 from symlax.dynamics.layout import Layout, Method
@@ -27,10 +29,12 @@ def orbit_program(
         f"    {flow.structure!r}, {method!r}, periods={periods}, unroll={unroll},\n)"
     )
     # Two registers for each value keep the arithmetic units busy while each waits for a result.
-    width = 2 if is_narrow else 2 * register_width()
+    # The adaptive method's stages would overflow the registers instead.
+    width = 2 if is_narrow else register_width() * (1 if method == "adaptive" else 2)
     return Program(source, (*_SHARED, *_ORBITS, *flow.uses), width, device)
 
 
+@lru_cache(maxsize=32)
 def point_program(flow: Flow, name: str) -> Program:
     """The kernel of the function `name` in `pointwise`."""
     source = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from symlax.codegen.machine import Value, Values, add_scaled
+from symlax.codegen.machine import Value, Values, add_scaled, flatten, split
 from symlax.dynamics.field import Field
 
 
@@ -48,17 +48,17 @@ def splitting_step(field: Field, scheme: Scheme, points: list[Values], h: Value)
     half = size // 2
 
     def move(name: str, flat: Values, duration: Value) -> Values:
-        x, *vectors = rows = [flat[i : i + size] for i in range(0, len(flat), size)]
+        x, *vectors = rows = split(flat, size)
         rate, images = field.push(name, x, vectors)
         moving = slice(0, half) if name == "velocities" else slice(half, size)
         for row, change in zip(rows, [rate, *images], strict=True):
             row[moving] = add_scaled(row[moving], duration, change)
-        return [value for row in rows for value in row]
+        return flatten(rows)
 
     def stage(i: Any, flat: Values) -> Values:
         flat = move("forces", flat, h * m.lookup(scheme.kicks, i))
         return move("velocities", flat, h * m.lookup(scheme.drifts, i + 1))
 
-    flat = move("velocities", [value for row in points for value in row], h * scheme.drifts[0])
+    flat = move("velocities", flatten(points), h * scheme.drifts[0])
     flat = m.repeat(len(scheme.kicks), stage, flat)
-    return [flat[i : i + size] for i in range(0, len(flat), size)]
+    return split(flat, size)

@@ -19,7 +19,7 @@ TIGHTEST = 1e-15
 # The power of the setting that the drift goes with.
 _ORDERS = {"splitting": 6, "gauss": 2 * STAGES, "adaptive": 1}
 # The drift to aim at, as a share of the tolerance. Missing costs far more than a shorter step.
-_AIMS = {"splitting": 0.25, "gauss": 0.02, "adaptive": 0.25}
+_AIMS = {"splitting": 0.35, "gauss": 0.05, "adaptive": 0.25}
 _PILOT_ORBITS, _PILOT_STEPS, _PILOT_RUNS = 16, 128, 16
 # The longest step, in units of the fastest motion. Energy alone would let a step be too long.
 _LONGEST = 1.5

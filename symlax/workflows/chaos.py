@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +17,7 @@ from symlax.errors import InputError
 from symlax.results.chaos import Chaos, Orbits, Section
 from symlax.runner import import_extra
 from symlax.systems.messages import quoted
-from symlax.workflows.load import load
+from symlax.workflows.load import is_saved, load
 
 TOLERANCE = 1e-8
 _POINTS_AN_ORBIT = 10_000
@@ -135,13 +134,8 @@ def section(
 
 def load_source(source: Any) -> Any:
     """The model or result that a file holds. Anything else stays as it is."""
-    if isinstance(source, str | os.PathLike) and os.path.isfile(source):
-        with suppress(OSError), open(source, "rb") as file:
-            start = file.read(9)
-            # JSON begins with a brace, and safetensors has one after the header's length.
-            if start.startswith(b"{") or start.endswith(b"\0{"):
-                source = load(source)
-    return source
+    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
+    return load(source) if is_file and is_saved(source) else source
 
 
 def _study(
