@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,9 +38,8 @@ NAMES = ("q1,q2", "p1,p2", "alpha")
 def report(title, values, target, at_least=False):
     worst = min(values) if at_least else max(values)
     is_met = worst >= target if at_least else worst <= target
-    print(
-        f"{title:52} worst {worst:8.2g}  median {np.median(values):8.2g}  target {target:g}  {'met' if is_met else 'MISSED'}"
-    )
+    figures = f"worst {worst:8.3g}  median {np.median(values):8.3g}  target {target:g}"
+    print(f"{title:52} {figures}  {'met' if is_met else 'MISSED'}")
     return is_met
 
 
@@ -129,11 +129,12 @@ def training(seeds):
     return [report("Time to the paper's accuracy, times faster", ratios, 10, at_least=True)]
 
 
-def heyoka_integrator(model, alpha, tolerance, batch=8):
+def heyoka_integrator(model, alpha, tolerance, batch):
     """The state and two tangent vectors, with the derivatives written out by hand for heyoka."""
     import heyoka as hy
 
-    (matrix, bias), (output, _) = model.model.members[0].fixed(np.array([alpha]))
+    fixed = model.model.members[0].fixed(np.array([alpha]), np.zeros(4))
+    [(matrix, bias)] = fixed.hidden
     state, *tangents = ([hy.expression(f"{name}{k}") for k in range(4)] for name in "zuv")
 
     def dot(row, vector):
@@ -142,29 +143,32 @@ def heyoka_integrator(model, alpha, tolerance, batch=8):
     values = [hy.tanh(dot(row, state) + float(b)) for row, b in zip(matrix, bias, strict=True)]
     slopes = [1.0 - value * value for value in values]
     bends = [value * slope for value, slope in zip(values, slopes, strict=True)]
-    gradient = [dot(output[0] * column, slopes) for column in matrix.T]
-    curvatures = -2 * output[0] * matrix.T[:, None] * matrix.T
-    gradients = [gradient] + [
-        [
-            hy.sum(
-                [
-                    dot(curvatures[min(k, l), max(k, l)], bends) * v[l]
-                    for l in range(4)
-                    if curvatures[k, l].any()
-                ]
-            )
-            for k in range(4)
-        ]
-        for v in tangents
+    gradient = [
+        dot(fixed.output * matrix[:, k], slopes)
+        + dot(fixed.hessian[k], state)
+        + float(fixed.slope[k])
+        for k in range(4)
     ]
+
+    def hessian(k, l):
+        return dot(-2 * fixed.output * (matrix[:, k] * matrix[:, l]), bends) + float(
+            fixed.hessian[k, l]
+        )
+
+    gradients = [gradient]
+    for vector in tangents:
+        gradients.append(
+            [
+                hy.sum([hessian(k, l) * vector[l] for l in range(4) if fixed.hessian[k, l]])
+                for k in range(4)
+            ]
+        )
     rates = [rate for g in gradients for rate in (g[2], g[3], -g[0], -g[1])]
     system = list(zip([*state, *tangents[0], *tangents[1]], rates, strict=True))
-    return hy.taylor_adaptive_batch(
-        system, np.zeros((12, batch)), tol=tolerance, compact_mode=True, fast_math=True
-    )
+    return hy.taylor_adaptive_batch(system, np.zeros((12, batch)), tol=tolerance, fast_math=True)
 
 
-def orbits(seeds, count=64, duration=1000.0, alpha=0.9):
+def orbits(seeds, count=256, duration=1000.0, alpha=0.9):
     """heyoka gets the loosest tolerance at which its energy error is below 1e-8, as ours is."""
     model, at = Experiments(seeds[0]).henon_heiles, {"alpha": alpha}
     starts = symlax.dynamics.sample(model, ESCAPE, count, parameters=at)
@@ -193,17 +197,13 @@ def orbits(seeds, count=64, duration=1000.0, alpha=0.9):
             times.append(time.process_time() - start)
         return min(times) / count
 
-    for tolerance in 10.0 ** -np.arange(7, 14):
-        integrator = heyoka_integrator(model, alpha, tolerance)
-        if (drift := theirs(integrator)) < 1e-8:
+    for tolerance in 10.0 ** -np.arange(7.5, 14, 0.5):
+        if (drift := theirs(heyoka_integrator(model, alpha, tolerance, 8))) < 1e-8:
             break
-    print(
-        f"  energy error: symlax {ours().runs[0].energy_error:.1e}, heyoka {drift:.1e} at {tolerance:g}"
-    )
-    a, b = per_orbit(ours), per_orbit(lambda: theirs(integrator))
-    print(
-        f"  {model.model.members[0].widths[0]} units: symlax {1e3 * a:.2f} ms, heyoka {1e3 * b:.2f} ms an orbit"
-    )
+    integrators = [heyoka_integrator(model, alpha, tolerance, batch) for batch in (8, 16)]
+    print(f"  energy error: symlax {ours().runs[0].energy_error:.1e}, heyoka {drift:.1e}")
+    a, b = per_orbit(ours), min(per_orbit(partial(theirs, one)) for one in integrators)
+    print(f"  milliseconds an orbit: symlax {1e3 * a:.2f}, heyoka {1e3 * b:.2f}")
     return [report("Orbits of the network, times faster than heyoka", [b / a], 2, at_least=True)]
 
 

@@ -5,7 +5,8 @@ windows        orbits -> Hamilton's equations in weak form, with no derivative o
 selection      windows -> the settings that predict best what was left out
 features       windows and settings -> a network, by one linear solve
 adam           windows -> a network, by the recipe of Han et al.
-model          networks -> energies, potentials and Taylor coefficients, with their spread
+assembly       networks -> a model, with its zero of energy and its range
+model          a model -> energies and their spread; in analysis, Taylor series and errors
 field          a model -> a vector field for the chaos tools
 formula        windows -> a few terms with exact coefficients, or nothing
 """

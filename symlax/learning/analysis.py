@@ -42,24 +42,30 @@ def taylor_coefficients(
     for k in range(1, order + 1):
         derivatives.append(derivatives[-1].deriv() * Polynomial([1, 0, -1]) / k)
 
+    def times(series: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """The product of `series`, less its constant, and `other`."""
+        product = np.zeros_like(series)
+        for row, landing in zip(series[1:], landings[1:], strict=True):
+            product[landing] += row * other[: len(landing)]
+        return product
+
     def tanh(series: np.ndarray) -> np.ndarray:
         value, total = np.tanh(series[0]), np.zeros_like(series)
         for derivative in reversed(derivatives):
-            product = np.zeros_like(series)
-            for row, landing in zip(series[1:], landings[1:], strict=True):
-                product[landing] += row * total[: len(landing)]
-            product[0] += derivative(value)
-            total = product
+            total = times(series, total)
+            total[0] += derivative(value)
         return total
 
     mean = np.zeros(len(powers))
+    y = np.array([power if sum(power) == 1 else [0] * size for power in powers], float)
     for member in model.members:
-        series = np.array([power if sum(power) == 1 else [0] * size for power in powers], float)
-        series[0] = about
-        for depth, (matrix, bias) in enumerate(member.fixed(parameters)):
-            series = (tanh(series) if depth else series) @ matrix.T
+        fixed, series = member.fixed(parameters, about), y
+        for matrix, bias in fixed.hidden:
+            series = series @ matrix.T
             series[0] += bias
-        mean += series[:, 0] / len(model.members)
+            series = tanh(series)
+        squares = times(y, y @ fixed.hessian / 2).sum(axis=1)
+        mean += (series @ fixed.output + y @ fixed.slope + squares) / len(model.members)
     mean[0] = model.energies(about, parameters).mean()
     return dict(zip(powers, mean.tolist(), strict=True))
 

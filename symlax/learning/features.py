@@ -1,12 +1,14 @@
 """A network with one layer of random tanh units, whose output weights solve a linear problem.
 
 Unit j adds v_j W_jk sech²(W_j·x + b_j) to ∂H/∂x_k. With S the window means of sech², the normal
-matrix is (SᵀS) ∘ (W Wᵀ), which costs no more for many variables than for one.
+matrix is (SᵀS) ∘ (W Wᵀ), which costs no more for many variables than for one. The
+quadratic shortcut enters likewise, as units (W·x)²/2 and W·x.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -18,6 +20,7 @@ from symlax.learning.windows import Windows
 #: Ridge penalties, relative to the mean diagonal of the normal matrix.
 RIDGES = 10.0 ** np.arange(-15.0, 0.0)
 _CACHED_NUMBERS = 60_000
+_MOST_COUPLED = 12
 
 #: Whether scales follow the parameters: as the data's spread does, or as fits best.
 Stretch = Literal["none", "measured", "fitted"]
@@ -63,6 +66,18 @@ def draw_units(settings: Settings, size: int, seed: int) -> tuple[np.ndarray, np
     return np.vstack(matrices), np.concatenate(biases)
 
 
+def shortcut_units(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each unit's W, and the row r for which it adds W (r · (x, 1)) to the gradient.
+
+    None joins a coordinate to a momentum, and with very many variables none joins any two.
+    """
+    axes, half = np.eye(size), size // 2
+    blocks = [range(half), range(half, size)] * (size <= _MOST_COUPLED)
+    squares = np.vstack([axes, *(axes[i] + axes[j] for b in blocks for i, j in combinations(b, 2))])
+    rows = np.vstack([np.pad(squares, [(0, 0), (0, 1)]), np.tile(np.eye(size + 1)[-1], (size, 1))])
+    return np.vstack([squares, axes]), rows
+
+
 class LinearProblem:
     """The least-squares problem for the output weights, on some windows."""
 
@@ -76,6 +91,7 @@ class LinearProblem:
     ) -> None:
         self.windows, self.scaling, self.exponents = windows, scaling, exponents
         self.matrix, self.bias = draw_units(settings, len(scaling.centre), seed)
+        self._shortcut, self._rows = shortcut_units(len(scaling.centre))
         channels = scaling.channels(windows.parameters)
         scales = scaling.scales(channels)
         self._priors = settings.decay ** exponents.sum(axis=1)
@@ -84,8 +100,9 @@ class LinearProblem:
         self._means = means.reshape(len(windows), -1)
         units = windows.units * scaling.sizes[:-1] / scaling.sizes[-1]
         # Each unit adds as much to the gradient as any other, so that the ridge treats all alike.
-        self._norms = np.linalg.norm(self.matrix / units, axis=1)
-        self._directions = np.tile(self.matrix / units / self._norms[:, None], (len(exponents), 1))
+        directions = np.vstack([self.matrix, self._shortcut]) / units
+        self._norms = np.linalg.norm(directions, axis=1)
+        self._directions = np.tile(directions / self._norms[:, None], (len(exponents), 1))
         self._overlaps = self._directions @ self._directions.T
         self._to_physical = scales[:, -1:] / scales[:, :-1] * units / windows.trust[:, None]
         self._targets = windows.gradients / self._to_physical
@@ -103,7 +120,8 @@ class LinearProblem:
             np.square(np.tanh(values, out=values), out=values)
             values = values.reshape(-1, length, len(self.bias))
             np.matmul(self.windows.weights[part, None], values, out=means[part])
-        return np.subtract(1, means, out=means)
+        shortcut = self.windows.mean(inputs) @ self._rows.T
+        return np.concatenate([1 - means, shortcut[:, None]], axis=2)
 
     def normal_equations(self, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The normal matrix of these windows, with the right side as one more row."""
@@ -120,9 +138,12 @@ class LinearProblem:
 
     def network(self, weights: np.ndarray) -> Network:
         output = weights.reshape(len(self._priors), -1) * self._priors[:, None] / self._norms
+        output, shortcut = np.split(output, [len(self.bias)], axis=1)
+        halved = np.append(np.full(self.matrix.shape[1], 0.5), 1.0)
+        quadratic = np.einsum("kj,ji,jl->kil", shortcut, self._shortcut, self._rows * halved)
         first = np.pad(self.matrix, [(0, 0), (0, self.exponents.shape[1])])
         layers = ((first, self.bias), (output, np.zeros(len(output))))
-        return Network(self.scaling, layers, self.exponents)
+        return Network(self.scaling, layers, self.exponents, quadratic)
 
 
 def solve(normal: np.ndarray, ridge: int) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -20,30 +21,35 @@ class Field:
     model: Model
 
     @cached_property
-    def _groups(self) -> list[tuple[np.ndarray, slice]]:
-        """Which of all the members' units see which variables; empty for a deep network."""
-        if len(self.model.members[0].widths) > 1:
+    def _groups(self) -> list[tuple[Units, np.ndarray]]:
+        """The groups of a shallow network, each with a mask over all the members' units."""
+        members, size = self.model.members, len(self.model.names.state)
+        if members[0].quadratic is None:
             return []
-        size = len(self.model.names.state)
         half, sees = (
             size // 2,
-            np.vstack([m.layers[0][0][:, :size] for m in self.model.members]) != 0,
+            np.vstack([member.layers[0][0][:, :size] for member in members]) != 0,
         )
         on_q, on_p = sees[:, :half].any(axis=1), sees[:, half:].any(axis=1)
-        if (on_q & on_p).any():
-            return [(on_q | ~on_q, slice(0, size))]
-        return [(on_q, slice(0, half)), (~on_q, slice(half, size))]
+        forms = np.array([member.quadratic for member in members])
+        if (
+            (on_q & on_p).any()
+            or forms[..., :half, half:-1].any()
+            or forms[..., half:, :half].any()
+        ):
+            return [(Units(1, len(sees), 0, size), np.ones(len(sees), bool))]
+        potential = Units(1, int((~on_p).sum()), 0, half)
+        return [(potential, ~on_p), (Units(potential.end, int(on_p.sum()), half, half), on_p)]
 
     @property
-    def is_separable(self) -> bool:
-        return len(self._groups) == 2
+    def structure(self) -> Literal["canonical", "separable", "newtonian"]:
+        if len(self._groups) < 2:
+            return "canonical"
+        return "separable" if self._groups[1][0].count else "newtonian"
 
     @property
     def source(self) -> str:
-        groups, start = [], 1
-        for chosen, seen in self._groups:
-            groups.append(Units(start, int(chosen.sum()), seen.start, seen.stop - seen.start))
-            start += groups[-1].count * (2 * groups[-1].size + 2)
+        groups = [units for units, _ in self._groups]
         widths = (len(self.model.names.state), *self.model.members[0].widths)
         call = (
             f"shallow_functions({', '.join(map(repr, groups))})"
@@ -76,22 +82,29 @@ class Field:
         return weights
 
     def _folded(self, parameters: np.ndarray) -> np.ndarray:
-        model = self.model
-        origin, constant, members = model.origin(parameters), 0.0, []
-        for member in model.members:
-            *hidden, (last, offset) = member.fixed(parameters)
-            members.append((hidden, last[0] / len(model.members)))
-            constant += (offset[0] - member.energy(origin, parameters)) / len(model.members)
-        parts = [np.array([constant])]
-        if self._groups:
-            w, b, v = (
-                np.concatenate(part) for part in zip(*((*h[0], v) for h, v in members), strict=True)
-            )
-            for chosen, seen in self._groups:
-                parts.append(
-                    np.column_stack([2 * w[:, seen], 2 * b, 4 * v[:, None] * w[:, seen], v])[chosen]
+        origin = self.model.origin(parameters)
+        members = [member.fixed(parameters, origin) for member in self.model.members]
+        outputs, constant = [member.output / len(members) for member in members], 0.0
+        for member, output in zip(members, outputs, strict=True):
+            values = np.zeros_like(origin)
+            for matrix, bias in member.hidden:
+                values = np.tanh(matrix @ values + bias)
+            constant -= output @ values
+        if not self._groups:
+            parts = [origin]
+            for member, output in zip(members, outputs, strict=True):
+                parts += [part.ravel() for w, b in member.hidden for part in (w, w.T, b)] + [output]
+            return np.concatenate([[constant], *parts])
+        w, b = map(np.concatenate, zip(*(member.hidden[0] for member in members), strict=True))
+        v = np.concatenate(outputs)
+        slope = np.mean([member.slope for member in members], axis=0)
+        hessian = np.mean([member.hessian for member in members], axis=0)
+        parts = []
+        for units, own in self._groups:
+            seen = slice(units.first, units.first + units.size)
+            parts.append(
+                units.packed(
+                    origin[seen], slope[seen], hessian[seen, seen], w[own, seen], b[own], v[own]
                 )
-        else:
-            for hidden, output in members:
-                parts += [part for w, b in hidden for part in (w, w.T, b)] + [output]
-        return np.concatenate([part.ravel() for part in parts])
+            )
+        return np.concatenate([[constant], *parts])

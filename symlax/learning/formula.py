@@ -60,13 +60,15 @@ def find_formula(
     optimism = min(1.0, sum(model.members[0].widths) * len(model.members[0].exponents) / samples)
     network_error = model.error(test) * (1.03 + optimism)
     allowed = max(min(network_error, 3 * survey.noise_floor or np.inf, 0.25), 3 * _TOLERANCES[0])
+    # On one orbit any function of H moves as H does, and a network can use that freedom to hide
+    # noise. So there the lowest degree comes first, and the noise sets the bar.
+    is_lone = survey.orbits < 3
+    if is_lone and network_error > 0.3 * survey.noise_floor:
+        allowed = max(allowed, 1.6 * survey.noise_floor)
 
-    libraries = [
-        library_for(model.names, train, d, own)
-        for d in ([2, 3, 4, 6] if degree is None else [degree])
-    ]
-    usable = [library for library in libraries if library]
-    usable = usable[-1:] if degree is not None or len(usable) < 4 else usable[2:]
+    degrees = [2, 3, 4, 6] if degree is None else [degree]
+    usable = [found for d in degrees if (found := library_for(model.names, train, d, own))]
+    usable = usable if is_lone else usable[2:] or usable[-1:]
     reason = "no terms were offered" if degree == 0 and not own else "there are too many terms"
     verdict = Verdict((), None, reason)
     for library in usable:
@@ -160,7 +162,16 @@ def simplest_near(value: float, margin: float) -> tuple[Fraction, bool]:
         fraction = exact.limit_denominator(bound)
         if abs(fraction - exact) <= margin:
             return fraction, True
+    decimal, digit = _shortest_decimal(exact, margin)
+    if margin < 1e-3 * digit or not decimal:
+        return decimal, True
+    # The margin is generous, and a measured number should keep the digits that it has.
+    return _shortest_decimal(exact, margin / 8)[0], False
+
+
+def _shortest_decimal(value: Fraction, margin: float) -> tuple[Fraction, Fraction]:
+    """The decimal, and the value of its last digit."""
     digit = Fraction(10) ** math.ceil(math.log10(abs(value) + margin))
-    while abs((decimal := round(exact / digit) * digit) - exact) > margin:
+    while abs((decimal := round(value / digit) * digit) - value) > margin:
         digit /= 10
-    return decimal, margin < 1e-3 * digit
+    return decimal, digit

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement, pairwise
 from typing import Any
 
+import numpy as np
+
 from symlax.codegen.machine import Machine, Value, Values
 
 
 @dataclass(frozen=True)
 class Units:
-    """`count` units v tanh(w·y + b) of the variables y = x[first : first + size].
+    """H = Σ v tanh(w·y + b) + c·y + y·My/2, where y = x[first : first + size] − origin.
 
-    From `weights[start]` on, each has the row 2w, 2b, 4vw, v. With r = 1/(1 + exp(2w·y + 2b)),
-    tanh is 1 − 2r and sech² is 4r(1 − r), so one exponential gives every derivative.
+    With r = 1/(1 + exp(2w·y + 2b)), tanh is 1 − 2r and sech² is 4r(1 − r), so one exponential
+    gives every derivative. `packed` lays out the numbers that stand from `weights[start]` on.
     """
 
     start: int
@@ -22,39 +24,70 @@ class Units:
     first: int
     size: int
 
-    def _unit(self, m: Machine, x: Values, index: Any) -> tuple[Any, Value]:
-        row = index * (2 * self.size + 2) + self.start
-        total = m.weight(row + self.size)
+    @property
+    def _pairs(self) -> list[tuple[int, int]]:
+        return list(combinations_with_replacement(range(self.size), 2))
+
+    @property
+    def _stride(self) -> int:
+        return 2 * self.size + len(self._pairs) + 2
+
+    @property
+    def end(self) -> int:
+        return self.start + (self.count + 1) * self._stride
+
+    def packed(self, origin: Any, c: Any, M: Any, w: Any, b: Any, v: Any) -> np.ndarray:
+        """The row (origin, c, M, 0, 0), then for each unit (2w, 4vw, 8v w wᵀ, 2b, v)."""
+        k, l = np.array(self._pairs).T
+        rows = np.column_stack(
+            [2 * w, 4 * v[:, None] * w, 8 * v[:, None] * w[:, k] * w[:, l], 2 * b, v]
+        )
+        return np.concatenate([origin, c, M[k, l], [0, 0], rows.ravel()])
+
+    def _shortcut(self, m: Machine, x: Values) -> tuple[Values, Values, Values]:
+        """y, c, and then the quadratic part's gradient and Hessian."""
+        head = [m.weight(self.start + i) for i in range(self._stride - 2)]
+        y = [x[self.first + k] - head[k] for k in range(self.size)]
+        c, hessian = head[self.size : 2 * self.size], head[2 * self.size :]
+        return y, c, [a + b for a, b in zip(c, self._times(hessian, y), strict=True)] + hessian
+
+    def _times(self, hessian: Values, y: Values) -> Values:
+        entries = dict(zip(self._pairs, hessian, strict=True))
+        axes = range(self.size)
+        return [sum(entries[min(k, l), max(k, l)] * y[l] for l in axes) for k in axes]
+
+    def _unit(self, m: Machine, y: Values, index: Any) -> tuple[Any, Value]:
+        row = index * self._stride + (self.start + self._stride)
+        total = m.weight(row + (self._stride - 2))
         for k in range(self.size):
-            total = m.weight(row + k) * x[self.first + k] + total
+            total = m.weight(row + k) * y[k] + total
         return row, 1.0 / (1.0 + m.exp(total))
 
     def energy(self, m: Machine, x: Values) -> Value:
-        def add(index: Any, total: Values) -> Values:
-            row, r = self._unit(m, x, index)
-            return [m.weight(row + (2 * self.size + 1)) * (1.0 - 2.0 * r) + total[0]]
+        y, c, slopes = self._shortcut(m, x)
 
-        return m.repeat(self.count, add, [0.0])[0]
+        def add(index: Any, total: Values) -> Values:
+            row, r = self._unit(m, y, index)
+            return [m.weight(row + (self._stride - 1)) * (1.0 - 2.0 * r) + total[0]]
+
+        quadratic = 0.5 * sum(y[k] * (c[k] + slopes[k]) for k in range(self.size))
+        return m.repeat(self.count, add, [quadratic])[0]
 
     def gradient(self, m: Machine, x: Values, vectors: list[Values]) -> tuple[Values, list[Values]]:
         """∂H/∂y, and its derivative along each vector."""
-        axes = range(self.size)
-        pairs = list(combinations_with_replacement(axes, 2)) if vectors else []
+        y, _, totals = self._shortcut(m, x)
 
         def add(index: Any, totals: Values) -> Values:
-            row, r = self._unit(m, x, index)
+            row, r = self._unit(m, y, index)
             slope = r - r * r
-            parts = [m.weight(row + (self.size + 1 + k)) * slope for k in axes]
-            bends = [m.weight(row + k) * (r + r - 1.0) for k in axes]
-            parts += [parts[k] * bends[l] for k, l in pairs]
-            return [part + total for part, total in zip(parts, totals, strict=True)]
+            bend = slope * (r + r - 1.0)
+            return [
+                m.weight(row + (self.size + i)) * (slope if i < self.size else bend) + total
+                for i, total in enumerate(totals)
+            ]
 
-        totals = m.repeat(self.count, add, [0.0] * (self.size + len(pairs)))
-        hessian = dict(zip(pairs, totals[self.size :], strict=True))
-        pushed = [
-            [sum(hessian[min(k, l), max(k, l)] * v[self.first + l] for l in axes) for k in axes]
-            for v in vectors
-        ]
+        totals = m.repeat(self.count, add, totals if vectors else totals[: self.size])
+        pushed = [self._times(totals[self.size :], vector[self.first :]) for vector in vectors]
         return totals[: self.size], pushed
 
 
@@ -94,16 +127,16 @@ def shallow_functions(*groups: Units) -> dict[str, Any]:
 def deep_functions(members: int, widths: tuple[int, ...]) -> dict[str, Any]:
     """A flow's functions for layers of these widths, from the variables to the last hidden one.
 
-    After the constant in H, each member has each layer's matrix, transpose and bias, then its
-    output weights.
+    After the constant in H and the origin, each member has each layer's matrix, transpose and
+    bias, then its output weights.
     """
-    starts = [1]
+    starts = [1 + widths[0]]
     for columns, rows in pairwise(widths):
         starts.append(starts[-1] + rows * (2 * columns + 1))
-    stride = starts[-1] - 1 + widths[-1]
+    stride = starts[-1] - starts[0] + widths[-1]
 
     def hidden(m: Machine, x: Values, base: Any) -> list[Any]:
-        layers = [m.stack(x)]
+        layers = [m.stack([value - m.weight(1 + k) for k, value in enumerate(x)])]
         for start, columns, rows in zip(starts, widths, widths[1:], strict=False):
             product = m.matmul(base + start, rows, layers[-1])
             bias = m.weights(base + (start + 2 * rows * columns), rows)

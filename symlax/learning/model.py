@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from symlax.errors import InputError
-from symlax.learning.network import Network, Scaling, exponents_up_to, monomials
-from symlax.learning.trajectories import Names, Trajectories
+from symlax.learning.network import Network, Scaling, monomials
+from symlax.learning.trajectories import Names
 from symlax.learning.windows import Windows
 
 _NUMBERS_AT_ONCE = 200_000
@@ -115,6 +115,8 @@ class Model:
         for i in range(len(self.members[0].layers)):
             named[f"matrix_{i}"] = np.stack([member.layers[i][0] for member in self.members])
             named[f"bias_{i}"] = np.stack([member.layers[i][1] for member in self.members])
+        if self.members[0].quadratic is not None:
+            named["quadratic"] = np.array([member.quadratic for member in self.members])
         return {name: np.ascontiguousarray(array, float) for name, array in named.items()}
 
     @classmethod
@@ -124,73 +126,9 @@ class Model:
         depth = sum(name.startswith("matrix_") for name in named)
         stacks = [zip(named[f"matrix_{i}"], named[f"bias_{i}"], strict=True) for i in range(depth)]
         members = [
-            Network(scaling, layers, named["exponents"]) for layers in zip(*stacks, strict=True)
+            Network(
+                scaling, layers, named["exponents"], named["quadratic"][i] if depth == 2 else None
+            )
+            for i, layers in enumerate(zip(*stacks, strict=True))
         ]
         return cls(names, tuple(members), *(named[field.name] for field in fields(cls)[2:]))
-
-
-def assemble(members: Sequence[Network], data: Trajectories) -> tuple[Model, bool]:
-    """The model of these networks, and whether its zero of energy is the bottom of a well.
-
-    Motion fixes H only up to a function of the parameters. Where the data surround no minimum,
-    H is zero at the lowest sample instead.
-    """
-    size, count = data.states.shape[1], data.parameters.shape[1]
-    data_range = np.array(
-        [
-            np.append(end(data.states, axis=0), end(data.parameters, axis=0))
-            for end in (np.min, np.max)
-        ]
-    )
-    rows = np.random.default_rng(0).permutation(len(data.states))[
-        : max(2000, 10_000 // len(members))
-    ]
-    states, parameters = data.states[rows], data.parameters[data.orbits[rows]]
-
-    def zeroed(exponents: np.ndarray, zero: np.ndarray, scaled_range: np.ndarray) -> Model:
-        return Model(data.names, tuple(members), exponents, zero, data_range, scaled_range)
-
-    draft = zeroed(np.zeros((1, count)), np.zeros((1, size)), data_range)
-    energy = np.concatenate(
-        [draft.energies(states[p], parameters[p]).mean(axis=0) for p in draft.parts(len(rows))]
-    )
-    scaled = draft.scaled(states, parameters, energy)
-    # Energies can be compared only at equal parameters.
-    alike = scaled[(parameters == parameters[0]).all(axis=1)]
-    lowest = alike[alike[:, -1].argmin(), :-1]
-    values = np.unique(data.parameters, axis=0)
-    values = values[:: -(-len(values) // 100)]
-    bottoms = _descend(draft, lowest, values)
-    exponents, zero = draft.zero_exponents, lowest[None]
-    if has_well := bool(np.abs(bottoms).max() < 1.5):
-        # H is flat at a minimum, so an error in its place costs only that error squared.
-        exponents = exponents_up_to(3, [len(np.unique(column)) - 1 for column in values.T])
-        terms = monomials(draft.scaling.channels(values), exponents)
-        zero = np.linalg.lstsq(terms, bottoms, rcond=1e-6)[0]
-    distinct, index = np.unique(data.orbits[rows], return_inverse=True)
-    origins = zeroed(exponents, zero, data_range).origin(data.parameters[distinct])
-    energy -= draft.energies(origins, data.parameters[distinct]).mean(axis=0)[index]
-    scaled = np.vstack([draft.scaled(states, parameters, energy), np.append(zero[0], 0.0)])
-    return zeroed(exponents, zero, np.array([scaled.min(axis=0), scaled.max(axis=0)])), has_well
-
-
-def _descend(model: Model, start: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The scaled state at which H is least, for each row of parameters; NaN if there is none."""
-    channels = model.scaling.channels(values)[:, None]
-    centres, scales = model.scaling.centres(channels), model.scaling.scales(channels)
-    nudges = 1e-4 * np.vstack([np.zeros_like(start), np.eye(len(start))])
-    points = np.tile(start, (len(values), 1))
-    for _ in range(30):
-        states = centres + (points[:, None] + nudges) * scales[..., :-1]
-        slopes = model.gradient(states, values[:, None]) * scales[..., :-1] / scales[..., -1:]
-        curvatures, axes = np.linalg.eigh((slopes[:, 1:] - slopes[:, :1]) / 1e-4)
-        stiffest = np.abs(curvatures).max(axis=1, keepdims=True) + 1e-300
-        # The floor keeps steps short along a flat direction, such as a cyclic coordinate.
-        along = (slopes[:, :1] @ axes)[:, 0] / np.maximum(np.abs(curvatures), 0.003 * stiffest)
-        step = (axes @ along[..., None])[..., 0]
-        lengths = np.linalg.norm(step, axis=1, keepdims=True)
-        points -= step / np.maximum(1.0, 4 * lengths)
-        if lengths.max() < 1e-6:
-            break
-    is_minimum = (lengths < 1e-2) & (curvatures[:, :1] > -0.01 * stiffest)
-    return np.where(is_minimum, points, np.nan)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,15 +52,17 @@ class Scaling:
 
 @dataclass(frozen=True)
 class Network:
-    """H = s[-1] Σ_k a^exponents[k] · output_k(u, a), in the terms of `Scaling`.
+    """H = s[-1] Σ_k a^exponents[k] (output_k(u, a) + u · quadratic[k] (u, 1)); see `Scaling`.
 
-    Each layer is (matrix, bias), and all but the last end in tanh. With one output and no
-    exponent, this is the plain network with parameter channels of Han et al.
+    Each layer is (matrix, bias), and all but the last end in tanh. Only a network with one hidden
+    layer has the quadratic shortcut. With two, one output and no exponent, this is the plain
+    network with parameter channels of Han et al.
     """
 
     scaling: Scaling
     layers: tuple[Layer, ...]
     exponents: np.ndarray
+    quadratic: np.ndarray | None = None
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -68,40 +70,62 @@ class Network:
 
     def energy(self, states: Any, parameters: Any, xp: Any = np) -> Any:
         """H, up to a function of the parameters."""
-        hidden, _, mixture = self._forward(states, parameters, xp)
+        u, hidden, _, mixture = self._forward(states, parameters, xp)
         matrix, bias = self.layers[-1]
-        return ((hidden[-1] @ matrix.T + bias) * mixture).sum(-1)
+        total = ((hidden[-1] @ matrix.T + bias) * mixture).sum(-1)
+        for k, form in enumerate([] if self.quadratic is None else self.quadratic):
+            total = total + mixture[..., k] * (u * (u @ form[:, :-1].T + form[:, -1])).sum(-1)
+        return total
 
     def gradient(self, states: Any, parameters: Any, xp: Any = np) -> Any:
         """∂H/∂z."""
-        hidden, sizes, mixture = self._forward(states, parameters, xp)
+        u, hidden, sizes, mixture = self._forward(states, parameters, xp)
         back = mixture @ self.layers[-1][0]
         for (matrix, _), values in zip(self.layers[-2::-1], hidden[::-1], strict=True):
             back = (back * (1 - values * values)) @ matrix
-        return back[..., : states.shape[-1]] / sizes
+        total = back[..., : states.shape[-1]]
+        for k, form in enumerate([] if self.quadratic is None else self.quadratic):
+            total = total + mixture[..., k, None] * (
+                u @ (form[:, :-1] + form[:, :-1].T) + form[:, -1]
+            )
+        return total / sizes
 
-    def _forward(self, states: Any, parameters: Any, xp: Any) -> tuple[list[Any], Any, Any]:
+    def _forward(self, states: Any, parameters: Any, xp: Any) -> tuple[Any, list[Any], Any, Any]:
         channels = self.scaling.channels(parameters, xp)
         scales = self.scaling.scales(channels, xp)
         (matrix, bias), size = self.layers[0], states.shape[-1]
-        inputs = (states - self.scaling.centres(channels)) / scales[..., :-1]
-        hidden = [xp.tanh(inputs @ matrix[:, :size].T + (channels @ matrix[:, size:].T + bias))]
+        u = (states - self.scaling.centres(channels)) / scales[..., :-1]
+        hidden = [xp.tanh(u @ matrix[:, :size].T + (channels @ matrix[:, size:].T + bias))]
         for matrix, bias in self.layers[1:-1]:
             hidden.append(xp.tanh(hidden[-1] @ matrix.T + bias))
-        return hidden, scales[..., :-1], monomials(channels, self.exponents) * scales[..., -1:]
+        return u, hidden, scales[..., :-1], monomials(channels, self.exponents) * scales[..., -1:]
 
-    def fixed(self, parameters: np.ndarray) -> Sequence[Layer]:
-        """Plain layers that take z to H, at one set of parameter values."""
+    def fixed(self, parameters: np.ndarray, about: np.ndarray) -> Fixed:
+        """The network at one set of parameter values, as a function of y = z − `about`."""
         channels = self.scaling.channels(parameters)
-        scales, size = self.scaling.scales(channels), len(self.scaling.centre)
-        (first, bias), *middle, (last, offset) = self.layers
-        mixture = monomials(channels, self.exponents)[None] * scales[-1]
-        matrix = first[:, :size] / scales[:-1]
-        return [
-            (matrix, bias + first[:, size:] @ channels - matrix @ self.scaling.centres(channels)),
-            *middle,
-            (mixture @ last, mixture @ offset),
-        ]
+        scales, size = self.scaling.scales(channels), len(about)
+        (first, bias), *middle, (last, _) = self.layers
+        mixture = monomials(channels, self.exponents) * scales[-1]
+        u = (about - self.scaling.centres(channels)) / scales[:-1]
+        form = np.zeros((size, size + 1))
+        if self.quadratic is not None:
+            form = np.tensordot(mixture, self.quadratic, 1)
+        hessian = form[:, :-1] + form[:, :-1].T
+        return Fixed(
+            [(first[:, :size] / scales[:-1], first @ np.append(u, channels) + bias), *middle],
+            mixture @ last,
+            (hessian @ u + form[:, -1]) / scales[:-1],
+            hessian / scales[:-1] / scales[:-1, None],
+        )
+
+
+class Fixed(NamedTuple):
+    """H = output · hidden(y) + slope · y + y · hessian y / 2, up to a constant."""
+
+    hidden: list[Layer]
+    output: np.ndarray
+    slope: np.ndarray
+    hessian: np.ndarray
 
 
 def monomials(values: Any, exponents: Any) -> Any:

@@ -1,26 +1,27 @@
 """Choosing a network's settings by how well it predicts what it was not shown.
 
-The score is a geometric mean of three errors: on parameter values left out, which counts double,
-on orbits left out, and on the data that were fitted.
-The search changes one setting at a time, and adds units for as long as they pay.
+The score is the geometric mean of three errors: on parameter values left out, on orbits left out,
+and on the data that were fitted. The search changes one setting at a time, and adds units for as
+long as they pay.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from statistics import geometric_mean
 
 import numpy as np
 
-from symlax.learning.features import RIDGES, LinearProblem, Settings, Stretch, solve
+from symlax.learning.features import RIDGES, LinearProblem, Settings, Stretch, shortcut_units, solve
 from symlax.learning.network import Network, Scaling, exponents_up_to
 from symlax.learning.scales import refined, scaling_for
-from symlax.learning.windows import Windows
+from symlax.learning.windows import Survey, Windows
 
 MOST_WEIGHTS, _FEW_WEIGHTS = 1700, 600
 #: An error at which nobody would notice a better network.
 _GOOD_ENOUGH = 3e-5
+_NOISY = 1e-4
 _ORBIT_FOLDS, _PARAMETER_FOLDS = 3, 4
 _WINDOWS_AT_ONCE, _BLOCKS = 8000, 128
 
@@ -38,14 +39,17 @@ class Trial:
 
     @property
     def error(self) -> float:
-        error = math.sqrt(self.fit_error * self.orbit_error)
-        return math.sqrt(error * (self.parameter_error or error))
+        return geometric_mean(
+            filter(None, [self.fit_error, self.orbit_error, self.parameter_error])
+        )
 
 
 class Search:
     """`trials` holds every trial so far, so a search that is handed them again resumes."""
 
-    def __init__(self, windows: Windows, is_noisy: bool, seed: int) -> None:
+    def __init__(self, windows: Windows, survey: Survey, seed: int) -> None:
+        is_noisy = survey.noise > _NOISY
+        self._floor = survey.noise_floor * is_noisy
         self.trials: dict[Settings, Trial] = {}
         self._windows, self._seed = windows, seed
         self._sample = 2000 if is_noisy else 900
@@ -54,6 +58,7 @@ class Search:
         # A form with fewer uses, such as log α or a non-separable H, must win by this much.
         self._clear_gain = 0.95 if is_noisy else 0.7
         self._size = windows.states.shape[-1]
+        self._shortcuts = len(shortcut_units(self._size)[0])
         self._values = [np.unique(column) for column in windows.parameters.T]
         self._scalings: dict[tuple, Scaling] = {}
         self._folds = [windows.orbit_folds(_ORBIT_FOLDS), *_parameter_folds(windows, self._values)]
@@ -61,17 +66,17 @@ class Search:
     def run(self) -> Iterator[Trial]:
         """Yield the best trial so far after each one made."""
         units = min(24 * self._size // 2, MOST_WEIGHTS // (4 * len(self._values) + 4))
-        first = Settings((units, units // 2, 0), (0.3,) * self._size, (1.0,) * len(self._values))
+        first = Settings((units, 0, 0), (0.3,) * self._size, (1.0,) * len(self._values))
         self._best = self._trial(first)
         yield self._best
         for sweep in range(8):
             before = self._best.error
-            if sweep < 2:
-                yield from self._try_mixing(2 * units)
+            if sweep < 3:
+                yield from self._try_structures(units)
             if sweep < 3 and self._is_small():
                 yield from self._try(self._parameter_forms(), self._clear_gain**2)
             if len(self._folds) > 1:
-                yield from self._walk(_raised(1), _raised(-1))
+                yield from self._walk(_raised(1), _raised(2), _raised(-1))
             if self._best.settings.degree > 1 and self._is_small():
                 yield from self._walk(*(_decayed(factor) for factor in (1 / 3, 3)))
             for factor, axes in self._sharpness_axes(sweep):
@@ -84,8 +89,9 @@ class Search:
                 yield from self._leap()
             if sweep and self._best.error > before * self._worthwhile**4:
                 break
-        if mixed := self._best.settings.units[2]:
-            yield from self._try([lambda s: _apart(s, mixed)], 1 / self._clear_gain)
+        for group in (2, 1):
+            if self._best.settings.units[group]:
+                yield from self._try([_emptied(group)], 1 / self._clear_gain)
 
     @property
     def best(self) -> Trial:
@@ -95,7 +101,7 @@ class Search:
         return self._weight_count(self._best.settings) <= _FEW_WEIGHTS
 
     def _weight_count(self, settings: Settings) -> int:
-        return sum(settings.units) * len(self._exponents(settings))
+        return (sum(settings.units) + self._shortcuts) * len(self._exponents(settings))
 
     def _exponents(self, settings: Settings) -> np.ndarray:
         return exponents_up_to(settings.degree, [len(values) - 1 for values in self._values])
@@ -111,7 +117,8 @@ class Search:
             scaling = scaling_for(self._windows[:4000], settings.powers, settings.stretch != "none")
             if settings.stretch == "fitted":
                 probe = Settings((32, 16, 8 * self._size), (1.0,) * self._size, (), ridge=6)
-                scaling = refined(scaling, self._windows[:600], probe, self._seed)
+                few = self._windows[: max(200, 4000 // self._windows.weights.shape[1])]
+                scaling = refined(scaling, few, probe, self._seed)
             self._scalings[key] = scaling
         return self._scalings[key]
 
@@ -131,18 +138,24 @@ class Search:
                 return
             last = trial
 
-    def _try_mixing(self, count: int) -> Iterator[Trial]:
-        """Leave H = T(p) + V(q) only if units that see both beat as many more that do not."""
-        settings, best = self._best.settings, self._best
-        if settings.units[2] or best.error < _GOOD_ENOUGH:
-            return
-        mixed = self._trial(replace(settings, units=(*settings.units[:2], count)))
-        yield self._best
-        if mixed.fit_error < best.fit_error * self._clear_gain:
-            apart = self._trial(_apart(settings, count))
-            if mixed.error < best.error and mixed.fit_error < apart.fit_error * self._clear_gain:
-                self._best = mixed
-            yield self._best
+    def _try_structures(self, count: int) -> Iterator[Trial]:
+        """Units on the momenta, then on all variables, must beat as many more of the old kinds.
+
+        Without them H is p²/2m + V(q), or T(p) + V(q), whose orbits are far cheaper to follow.
+        """
+        for group, added in [(1, count // 2), (2, 2 * count)]:
+            best = self._best
+            if any(best.settings.units[group:]) or best.error < _GOOD_ENOUGH:
+                continue
+            new = self._trial(_with_units(best.settings, group, added))
+            yield best
+            if new.error < best.error and new.fit_error < best.fit_error * self._clear_gain:
+                more = best.settings
+                for old in range(group):
+                    more = _with_units(more, old, more.units[old] + added // group)
+                if new.fit_error < self._trial(more).fit_error * self._clear_gain:
+                    self._best = new
+                yield self._best
 
     def _try(self, moves: list[Move], gain: float | None = None) -> Iterator[Trial]:
         for move in moves:
@@ -169,7 +182,8 @@ class Search:
     def _parameter_forms(self) -> list[Move]:
         """Masses enter as 1/m, frequencies as ω², and scales by stretching with log α."""
         moves: list[Move] = []
-        if (self._best.parameter_error or 0) < max(1.15 * self._best.fit_error, 1e-3):
+        explained = min(1.15 * self._best.fit_error, 2 * self._floor)
+        if (self._best.parameter_error or 0) < max(explained, 1e-3):
             return moves
         for i, values in enumerate(self._values):
             if len(values) > 2 and values[0] > 0:
@@ -189,15 +203,17 @@ class Search:
         size, half = self._size, self._size // 2
         if not self._is_small():
             return [(1.5, range(size))]
-        axes = [(1.7, range(half)), (1 / 1.7, range(half, size))]
+        seen = size if any(self._best.settings.units[1:]) else half
+        axes = [(1.7, range(half))] + [(1 / 1.7, range(half, size))] * (seen > half)
         if sweep == 1 and 2 < size <= 8:
-            axes += [(0.5, range(i, i + 1)) for i in range(size)]
+            axes += [(0.5, range(i, i + 1)) for i in range(seen)]
         return axes
 
     def _trial(self, settings: Settings) -> Trial:
         if settings not in self.trials:
             count = max(self._sample, 2 * self._weight_count(settings))
-            self.trials[settings] = self._validate(settings, count)
+            trial = self._validate(settings, count)
+            self.trials[settings] = self.trials[trial.settings] = trial
         return self.trials[settings]
 
     def _validate(self, settings: Settings, count: int) -> Trial:
@@ -223,7 +239,7 @@ class Search:
                     left_out.error(problem.gradients(solve(normal, ridge), fold))
                     for normal, fold, left_out in folds
                 ]
-                errors.append(float(np.exp(np.log(each).mean())))
+                errors.append(geometric_mean(each))
             return Trial(replace(settings, ridge=ridge), errors[0], errors[1], [*errors, None][2])
 
         best = first = at(settings.ridge)
@@ -260,14 +276,16 @@ def _parameter_folds(windows: Windows, values: list[np.ndarray]) -> list[np.ndar
     return [(index + index // _PARAMETER_FOLDS) % _PARAMETER_FOLDS]
 
 
-def _apart(settings: Settings, count: int) -> Settings:
-    """Separable, with `count` more units."""
-    on_q, on_p, _ = settings.units
-    return replace(settings, units=(on_q + count // 2, on_p + count // 2, 0))
+def _with_units(settings: Settings, group: int, count: int) -> Settings:
+    return replace(settings, units=(*settings.units[:group], count, *settings.units[group + 1 :]))
 
 
 def _doubled(group: int) -> Move:
-    return lambda s: replace(s, units=tuple(n * (1 + (i == group)) for i, n in enumerate(s.units)))
+    return lambda s: _with_units(s, group, 2 * s.units[group])
+
+
+def _emptied(group: int) -> Move:
+    return lambda s: _with_units(_with_units(s, 0, s.units[0] + s.units[group] // 2), group, 0)
 
 
 def _with_power(i: int, power: float) -> Move:

@@ -62,6 +62,7 @@ def checked_model(names: Names, named: dict[str, np.ndarray]) -> Model:
         **dict.fromkeys(["powers", "middle", "half"], (count,)),
         **{f"matrix_{i}": (members, widths[i + 1], widths[i]) for i in range(depth)},
         **{f"bias_{i}": (members, widths[i + 1]) for i in range(depth)},
+        **({"quadratic": (members, widths[-1], size, size + 1)} if depth == 2 else {}),
         "centre": (size,),
         "drift": (size, count),
         "sizes": (size + 1,),
@@ -76,13 +77,10 @@ def checked_model(names: Names, named: dict[str, np.ndarray]) -> Model:
         "powers": [-1, 0, 1, 2],
         **dict.fromkeys(["exponents", "zero_exponents"], range(DEGREE + 1)),
     }
+    is_empty = not min(members, terms, *widths)
     for name in sorted(shapes.keys() | named.keys()):
         array = named[name]
-        if (
-            array.shape != shapes.get(name)
-            or array.dtype != float
-            or not min(members, terms, *widths)
-        ):
+        if array.shape != shapes.get(name) or array.dtype != float or is_empty:
             raise InputError(f"the tensor {quoted(name)} has the wrong name, shape or type.")
         is_sound = (np.abs(array) < 1e300).all() and (
             name not in allowed or np.isin(array, allowed[name]).all()

@@ -14,8 +14,6 @@ from symlax.learning.trajectories import Trajectories
 from symlax.learning.windows import Survey, Windows, pointwise
 from symlax.runner import Checkpoint, Deadline, Progress
 
-_NOISY = 1e-4
-
 
 @dataclass
 class Training:
@@ -30,7 +28,7 @@ class Training:
 
     def default(self, windows: Windows, survey: Survey, members: int, deadline: Deadline) -> None:
         """Choose settings by validation. `history` is the best error after each trial."""
-        search = Search(windows, survey.noise > _NOISY, self.seed)
+        search = Search(windows, survey, self.seed)
         for asked, *reached in self.checkpoint.load() or []:
             search.trials[_settings(asked)] = Trial(_settings(reached[0]), *reached[1:])
         self._finish = lambda: [search.network(search.best.settings, i) for i in range(members)]

@@ -165,7 +165,7 @@ class Learned(Result):
         return Flow(
             source=field.source,
             variables=names.state,
-            structure="separable" if field.is_separable else "canonical",
+            structure=field.structure,
             parameters={name: low if low == high else None for name, (low, high) in ranges.items()},
             weights=field.weights({name: high for name, (_, high) in ranges.items()}),
             weights_at=field.weights,
@@ -216,7 +216,7 @@ class Learned(Result):
         zero = (
             "the bottom of the well"
             if self.has_well
-            else "the lowest sample, for the data surround no minimum"
+            else "a low-lying sample, for the data surround no minimum"
         )
         notes = {
             f"Data: {survey.rows:,} rows in {survey.orbits:,} orbit{'s' * (survey.orbits != 1)}"
@@ -232,8 +232,10 @@ class Learned(Result):
         warnings = {
             "The network fits far worse than the noise explains. Friction, forcing, momenta that "
             "are not conjugate to their coordinates, or a missing variable would do that, and so "
-            "would an H too intricate for it.": self.errors.fitted
+            "would an angle that winds on without bound, or an H too intricate for it.": self.errors.fitted
             > max(0.02, 8 * survey.noise_floor),
+            "One orbit fixes H only along that orbit. Add orbits at other energies.": survey.orbits
+            == 1,
             "Training was stopped early.": not self.is_complete,
         }
         paragraphs = (

@@ -13,9 +13,9 @@ import sympy as sp
 from threadpoolctl import threadpool_limits
 
 from symlax.errors import InputError
+from symlax.learning.assembly import assemble
 from symlax.learning.formula import Verdict, find_formula
 from symlax.learning.library import MOST_OWN_TERMS, read_term
-from symlax.learning.model import assemble
 from symlax.learning.storage import MEMBERS
 from symlax.learning.training import Training
 from symlax.learning.trajectories import Names, Trajectories, read_trajectories

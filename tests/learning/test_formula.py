@@ -58,6 +58,14 @@ def test_no_formula_where_none_fits(truth, formula, values, noise):
         as_system(result)
 
 
+@pytest.mark.parametrize("noise", [0, 0.01])
+def test_one_orbit_gives_the_lowest_degree_that_fits(truth, noise):
+    system = truth("(p1**2 + q1**2)/2", [1, 1], 0.5)
+    result = system.learn(system.orbits(count=1, noise=noise))
+    assert result.hamiltonian == system.formula
+    assert "One orbit" in repr(result)
+
+
 def test_a_coefficient_near_a_simple_one_is_not_taken_for_it(truth):
     system = truth("(p1**2 + q1**2)/2 + 0.25001*q1**4", [1.2, 1.2], 0.8)
     found = system.learn(system.orbits()).hamiltonian

@@ -22,15 +22,29 @@ def true(henon_heiles):
 
 
 @pytest.fixture(scope="module")
+def relativistic(truth):
+    system = truth("sqrt(1 + p1**2 + p2**2) - 1 + q1**2/2 + a*q2**2", [0.6] * 4, 0.15)
+    return system.learn(system.orbits([(0.2,), (0.6,)]), degree=0)
+
+
+@pytest.fixture(scope="module")
 def magnetic(truth):
     system = truth("((p1 + q2/2)**2 + p2**2 + q1**2 + q2**2)/2 + a*q1**2*q2", [0.6] * 4, 0.15)
     return system.learn(system.orbits([(0.2,), (0.6,)]), members=2, degree=0)
 
 
-@pytest.mark.parametrize("name", ["learned", "magnetic", "by_adam"])
-def test_kernels_follow_the_network(request, name):
+@pytest.mark.parametrize(
+    ("name", "structure"),
+    [
+        ("learned", "newtonian"),
+        ("relativistic", "separable"),
+        ("magnetic", "canonical"),
+        ("by_adam", "canonical"),
+    ],
+)
+def test_kernels_follow_the_network(request, name, structure):
     result, value = request.getfixturevalue(name), np.array([0.5])
-    assert (result.flow().structure == "separable") == (name == "learned")
+    assert result.flow().structure == structure
 
     def rates(_, state):
         return np.roll(result.model.gradient(state, value), 2) * [1, 1, -1, -1]
