@@ -92,6 +92,7 @@ def state_letters(model: Model, order: int) -> set[Monomial]:
     """
     letters = _letters_of(m for flow in model.flows for m in flow)
     if not model.system.is_field:
+        letters |= {letter(k) for k, flow in enumerate(model.flows) if not flow}
         while more := _letters_of(m for n in letters for m in _speed(model, n)) - letters:
             letters |= more
         return letters or {letter(k) for k in range(len(model.system.variables))}

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symlax.ansatz.bases import Level
-from symlax.ansatz.filling import Filling, fill, tabulate
+from symlax.ansatz.filling import Filling, bases, fill
 from symlax.ansatz.numbers import stand_ins
+from symlax.ansatz.table import Table
 from symlax.ansatz.user import Ansatz
 from symlax.printing import Block, Formula, as_markdown, as_text
 from symlax.systems import System, pair_names
@@ -70,7 +71,7 @@ class LaxEquation:
 
     def __init__(self, system: System, ansatz: Ansatz) -> None:
         self.system = system
-        table = tabulate(system, stand_ins(system), ansatz, Level(ansatz.degree or 1))
+        table = Table(*bases(system, stand_ins(system), ansatz, Level(ansatz.degree or 1)))
         self._filling = fill(table, ansatz, ansatz.size or 2)
         self._sign = 1 if system.is_field else -1
         self.unknowns = self._filling.unknowns

@@ -75,10 +75,10 @@ class Filling:
         return Layout(shape, len(number), f, i, j, unknown, weight / sizes[unknown]), 1 / sizes[:-1]
 
 
-def tabulate(
+def bases(
     system: System, stand_ins: Mapping[sp.Symbol, complex], ansatz: Ansatz, level: Level
-) -> Table:
-    """The table of a resolved ansatz. `level` says how to derive what the ansatz leaves out."""
+) -> tuple[Setting, list[Poly], list[Poly]]:
+    """Both bases of a resolved ansatz. `level` says how to derive what the ansatz leaves out."""
     matrices = [m for m in (ansatz.first, ansatz.second) if m is not None]
     stated = [e for m in matrices for e in m] + list((ansatz.fixed or {}).values())
     spectral = [lam**k for k in ansatz.powers or [0]] + [1 / (lam - p) for p in ansatz.poles or ()]
@@ -120,7 +120,7 @@ def tabulate(
     if not (space and time):
         raise InputError("A matrix of the ansatz is zero.")
     check_size(len(space), len(time))
-    return Table(setting, space, time)
+    return setting, space, time
 
 
 def _with(functions: list[Poly], factors: list[Poly]) -> list[Poly]:

@@ -95,7 +95,7 @@ class Ideal:
         if polynomial == original:
             return self.model.monomial(monomial)
         terms = []
-        for exponents, number in polynomial.terms():
+        for exponents, number in zip(polynomial.monoms(), polynomial.coeffs(), strict=True):
             coefficient = self.model.constants.number(number)
             for value, exponent in zip(self._numbers, exponents[len(self._letters) :], strict=True):
                 coefficient *= value ** int(exponent)
@@ -106,6 +106,8 @@ class Ideal:
     def __call__(self, polynomial: Poly) -> Poly:
         if not self._rules:
             return polynomial
+        if len(polynomial) == 1 and next(iter(polynomial.values())) is self.model.constants.one:
+            return self.of_monomial(next(iter(polynomial)))
         return total(
             (m, coefficient * c)
             for monomial, coefficient in polynomial.items()

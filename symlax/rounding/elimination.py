@@ -15,7 +15,6 @@ from flint import fmpq
 
 from symlax.algebra import Element
 from symlax.rounding.shadow import RoundingError, ShadowField
-from symlax.runner import Deadline
 
 #: Terms as (coefficient, the unknowns that it multiplies).
 Equation = list[tuple[Element, tuple[int, ...]]]
@@ -31,9 +30,8 @@ class Elimination:
         field: ShadowField,
         point: np.ndarray,
         known: Mapping[int, Element],
-        deadline: Deadline,
     ) -> None:
-        self.field, self._point, self._deadline = field, point, deadline
+        self.field, self._point = field, point
         plain = ((k, _plain_number(value)) for k, value in enumerate(point.tolist()))
         ring = field.ring
         self.values = {k: ring.imaginary_unit * n[1] + n[0] for k, n in plain if n} | dict(known)
@@ -47,8 +45,8 @@ class Elimination:
             if len(left) == len(waiting):
                 unknown = self._most_useful(left)
                 self.values[unknown] = self.field.new_parameter(self._point[unknown])
-            if len(self.field.ring.generators) > _MOST_PARAMETERS or self._deadline.expired:
-                raise RoundingError("the elimination takes too long")
+            if len(self.field.ring.generators) > _MOST_PARAMETERS:
+                raise RoundingError("the elimination needs too many parameters")
             waiting = left
 
     def _most_useful(self, equations: list[Equation]) -> int:
@@ -80,6 +78,7 @@ class Elimination:
                 term = term if k == target else term * values[k]
             parts[target in unknowns].append(term)
         rest, slope = map(self.field.ring.total, parts)
+        self.field.charge(rest, slope)
         if target is not None and not self.field.vanishes(slope):
             values[target] = -rest / slope
         else:

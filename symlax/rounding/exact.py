@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
 
@@ -15,10 +16,9 @@ from symlax.ansatz.layout import Layout, Place
 from symlax.ansatz.table import Table
 from symlax.rounding.curves import parametrise, spectral_curve
 from symlax.rounding.elimination import Elimination, Equation
-from symlax.rounding.shadow import ShadowField
+from symlax.rounding.shadow import AbandonedError, ShadowField
 from symlax.rounding.specialise import STEP, specialise
 from symlax.rounding.tidy import CURVE, Entries, Tidier
-from symlax.runner import Deadline
 from symlax.search.equations import expand
 from symlax.search.merit import Judge, Merit
 from symlax.systems import Pair, lam
@@ -60,7 +60,7 @@ class Sparse:
     is_gauge_free: bool
 
 
-def make_exact(table: Table, judge: Judge, sparse: Sparse, deadline: Deadline) -> Rounded:
+def make_exact(table: Table, judge: Judge, sparse: Sparse) -> Rounded:
     system, size = table.setting.system, sparse.matrices.shape[-1]
     layout = Layout.of_mask(sparse.matrices != 0, traceless=False)
     places = list(zip(layout.f.tolist(), layout.i.tolist(), layout.j.tolist(), strict=True))
@@ -69,7 +69,7 @@ def make_exact(table: Table, judge: Judge, sparse: Sparse, deadline: Deadline) -
     equations = sparse.ties(field, number) + flatness_equations(table, layout, field)
     point = np.concatenate([layout.points(sparse.matrices), sparse.extra])
     known = {number[place]: field.ring(value) for place, value in sparse.known.items()}
-    state = Elimination(field, point, known, deadline)
+    state = Elimination(field, point, known)
     state.solve(equations)
     parametrise(state)
 
@@ -91,7 +91,8 @@ def make_exact(table: Table, judge: Judge, sparse: Sparse, deadline: Deadline) -
     entries |= {(CURVE, k, k): equation for k, equation in enumerate(curve)}
     free = sparse.is_gauge_free
     tidier = Tidier(field, table.split, size, gauge=free, scale=free and not system.is_field)
-    entries = tidier(entries)
+    with suppress(AbandonedError):
+        entries = tidier(entries)
     is_real = not any(0 in entry.support() for entry in entries.values())
     roots = {
         k for e in entries.values() for k in e.support() if k and field.ring.generators[k].relation

@@ -15,7 +15,7 @@ from symlax.errors import LimitError
 from symlax.rounding.elimination import Equation
 from symlax.rounding.exact import Rounded, Sparse, TooManyParametersError, make_exact
 from symlax.rounding.gauge import sparse_gauges
-from symlax.rounding.shadow import RoundingError, ShadowField
+from symlax.rounding.shadow import AbandonedError, RoundingError, ShadowField
 from symlax.rounding.sparsify import Pinned, pin, recentre, settle
 from symlax.rounding.specialise import near
 from symlax.runner import Deadline
@@ -28,6 +28,7 @@ from symlax.search.samples import gaussian
 
 FAILURES = (
     RoundingError,
+    AbandonedError,
     UnsupportedError,
     LimitError,
     ZeroDivisionError,
@@ -38,7 +39,7 @@ _MOST_GAUGES = 4
 
 
 def round_pair(
-    table: Table, judge: Judge, matrices: np.ndarray, merit: Merit, deadline: Deadline
+    table: Table, judge: Judge, matrices: np.ndarray, merit: Merit
 ) -> Rounded | None:
     """The exact family through `matrices[f, i, j]`, which are traceless and in natural units."""
     size = matrices.shape[-1]
@@ -48,7 +49,7 @@ def round_pair(
         traces = judge.traces @ gaussian(np.random.default_rng(0), judge.traces.shape[1])
         matrices, traceless = matrices.copy(), False
         matrices[: table.split] += traces[:, None, None] * np.eye(size)
-    rounder = _Rounder(table, judge, traceless, deadline)
+    rounder = _Rounder(table, judge, traceless)
     can_be_real = not table.terms.values.imag.any()
     best = None
     for sparse in rounder.sparse_forms(matrices):
@@ -66,12 +67,11 @@ def rank(rounded: Rounded, can_be_real: bool) -> tuple[object, ...]:
 
 
 class _Rounder:
-    def __init__(self, table: Table, judge: Judge, traceless: bool, deadline: Deadline) -> None:
-        self._table, self._judge, self._traceless, self._deadline = (
+    def __init__(self, table: Table, judge: Judge, traceless: bool) -> None:
+        self._table, self._judge, self._traceless = (
             table,
             judge,
             traceless,
-            deadline,
         )
         self._is_field = table.setting.system.is_field
 
@@ -89,7 +89,7 @@ class _Rounder:
             first = self._sparsified(gauges[0]) or first
         yield first
         for gauge in gauges[1:_MOST_GAUGES]:
-            if not self._deadline.expired and (form := self._sparsified(gauge)):
+            if not Deadline.has_passed() and (form := self._sparsified(gauge)):
                 yield form
 
     def _problem(self, matrices: np.ndarray) -> LinearProblem:
@@ -148,7 +148,7 @@ class _Rounder:
             return [[(field.ring.one, (k,)) for k in diagonal] for diagonal in diagonals]
 
         sparse = Sparse(problem.matrices(point[None])[0], merit, known, ties, np.zeros(0), True)
-        return make_exact(self._table, self._judge, sparse, self._deadline)
+        return make_exact(self._table, self._judge, sparse)
 
     def _diagonal_gauge(
         self, places: list[Place], point: np.ndarray

@@ -13,10 +13,11 @@ from symlax.algebra import Element, Generator, Ring
 from symlax.algebra.element import Polynomial
 from symlax.algebra.tower import coefficients_in
 from symlax.ansatz.numbers import Numbers
+from symlax.runner import Deadline
 
 #: Below this share of its terms' sizes, a sum counts as zero at the numerical solution.
 VANISHING = 1e-6
-_MOST_TERMS = 600
+_MOST_TERMS, _MOST_WORK = 600, 150_000
 
 #: Coefficients of the powers 0, 1, … of one variable.
 Univariate = list[Element]
@@ -26,6 +27,10 @@ class RoundingError(Exception):
     """This numerical solution does not lead to an exact one. The search goes on."""
 
 
+class AbandonedError(Exception):
+    """Unlike a RoundingError, it leaves no other choice worth trying on the same solution."""
+
+
 class ShadowField:
     """Constants, and parameters that are known by the index of their generator."""
 
@@ -33,6 +38,14 @@ class ShadowField:
         self.ring = Ring()
         self.numbers = Numbers(self.ring, symbols)
         self.parameters: list[int] = []
+        self._work = 0
+
+    def charge(self, *elements: Element) -> None:
+        """Count the terms that pass through, and give up on a solution whose formulas swell."""
+        size = sum(element.size() for element in elements)
+        self._work += size * (1 + size // 20)
+        if size > _MOST_TERMS or self._work > _MOST_WORK or Deadline.has_passed():
+            raise AbandonedError("the formulas swell, or the time is up")
 
     def new_parameter(self, value: complex) -> Element:
         symbol = sp.Dummy()
@@ -63,8 +76,7 @@ class ShadowField:
 
     def vanishing_factor(self, element: Element) -> Element:
         """The numerator's rational factor that is zero at the numerical solution."""
-        if element.size() > _MOST_TERMS:
-            raise RoundingError("the equations swell")
+        self.charge(element)
         factors = [factor for factor, _ in element.parts()[0].factor()[1]]
         sizes = [self.smallness(factor) for factor in factors]
         if min(sizes, default=1) > 100 * VANISHING:
@@ -77,6 +89,7 @@ class ShadowField:
         degrees = [max(part.degrees()[slot], 0) for part in parts]
         if not any(degrees):
             return element
+        self.charge(element, value)
         above, below = value.parts()
         images = []
         for part in parts:
@@ -84,8 +97,8 @@ class ShadowField:
             for coefficient in reversed(coefficients_in(part, slot)):
                 image, scale = image * above + coefficient * scale, scale * below
             images.append(ring.polynomial(ring.reduce(image)))
-        if not images[1] or images[0].size() > 10 * _MOST_TERMS:
-            raise RoundingError("a substitution fails")
+        if not images[1]:
+            raise RoundingError("a denominator vanishes")
         return images[0] / images[1]
 
     def square_part(self, element: Element) -> tuple[Element, Element]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from symlax.runner import Deadline
 from symlax.search.damping import ALWAYS, FREE, SOLVED
 from symlax.search.family import assess, tangents
 from symlax.search.matrices import clearance, irreducible, well_conditioned
@@ -90,7 +91,7 @@ def pin(
         if moves.shape[1] <= least:
             return current
         waiting = [k for k in waiting if np.linalg.norm(moves[k]) > 1e-6]
-        while waiting:
+        while waiting and not Deadline.has_passed():
             tried = waiting[:_TOGETHER]
             points, held = (np.tile(a, (len(tried), 1)) for a in (current.point, current.held))
             points[range(len(tried)), tried], held[range(len(tried)), tried] = values[tried], ALWAYS

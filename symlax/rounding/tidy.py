@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial, reduce
 from itertools import combinations, permutations
+from typing import Any
 
 from flint import fmpq
 
@@ -24,19 +25,19 @@ _SAMPLE = 8
 
 def length(element: Element) -> float:
     """About how much room it takes in print. Denominators and the imaginary unit cost extra."""
-    numerator, denominator = element.parts()
-    text = str(numerator)
-    total = len(text) + 2 * len(numerator) + 3 * text.count("g0") + text.count("/")
-    total -= 0.9 * text.count("-") + 1.5 * text.count("g") + (text in ("1", "-1"))
-    if denominator.is_one():
-        return total
-    return (
-        total
-        + len(str(denominator))
-        + 4 * len(denominator)
-        + 2 * int(denominator.total_degree())
-        - 5
-    )
+    total, factor = 0.0, fmpq(1)
+    for part, sign in zip(element.parts(), (1, -1), strict=True):
+        if sign > 0 or not part.is_one():
+            numbers = part.coeffs()
+            content = reduce(fmpq.gcd, numbers, fmpq(0))
+            factor *= content**sign
+            total += 3 * len(numbers) + (sign < 0) * 2 + int(part.total_degree())
+            total += sum(_digits((n / content).p) + 0.1 * (n < 0) for n in numbers)
+    return total + _digits(factor.p) + 1.2 * _digits(factor.q)
+
+
+def _digits(number: Any) -> float:
+    return 0 if abs(number) == 1 else 1 + number.bit_length() / 3
 
 
 class Tidier:

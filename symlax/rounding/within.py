@@ -30,7 +30,6 @@ def round_within(
     units: np.ndarray,
     judge: Judge,
     point: np.ndarray,
-    deadline: Deadline,
 ) -> Rounded | None:
     """`point * units` are the true values of the filling's unknowns."""
     points, held, solved = settle(
@@ -47,7 +46,7 @@ def round_within(
         sparse = pin(problem, judge, start, np.zeros(len(f)), order, 0)
         with suppress(TooManyParametersError, *FAILURES):
             try:
-                found.append(_exact(filling, problem, units, judge, sparse, {}, deadline))
+                found.append(_exact(filling, problem, units, judge, sparse, {}))
             except TooManyParametersError:
                 values = [near(value) for value in sparse.point * units]
                 fixed = pin(problem, judge, sparse, np.array(values, float) / units, order, 0)
@@ -55,8 +54,8 @@ def round_within(
                     k: values[k]
                     for k in np.flatnonzero((fixed.held != sparse.held) & (fixed.point != 0))
                 }
-                found.append(_exact(filling, problem, units, judge, fixed, known, deadline))
-        if deadline.expired or any(
+                found.append(_exact(filling, problem, units, judge, fixed, known))
+        if Deadline.has_passed() or any(
             r.is_plain(can_be_real) and r.merit.keeps(start.merit) for r in found
         ):
             break
@@ -70,7 +69,6 @@ def _exact(
     judge: Judge,
     pinned: Pinned,
     known: dict[int, sp.Expr],
-    deadline: Deadline,
 ) -> Rounded:
     matrices = problem.matrices(pinned.point[None])[0]
     matrices *= np.abs(matrices) > 1e-9 * np.abs(matrices).max()
@@ -109,4 +107,4 @@ def _exact(
 
     true = matrices * filling.table.units[:, None, None]
     sparse = Sparse(true, pinned.merit, {}, ties, (pinned.point * units)[left], False)
-    return make_exact(filling.table, judge, sparse, deadline)
+    return make_exact(filling.table, judge, sparse)

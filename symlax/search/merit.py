@@ -12,7 +12,7 @@ import numpy as np
 from symlax.ansatz.bases import state_letters
 from symlax.ansatz.polynomials import Poly, degree, letter, powers
 from symlax.ansatz.table import Table
-from symlax.search.matrices import null_space, row_space
+from symlax.search.matrices import null_space, row_space, unsolvability
 from symlax.search.samples import Samples
 
 
@@ -109,6 +109,9 @@ class FieldJudge:
     def suffices(self, merit: Merit) -> bool:
         return len(merit.gained) >= self._needed
 
+    def are_hollow(self, matrices: np.ndarray) -> np.ndarray:
+        return np.zeros(len(matrices), dtype=bool)
+
     def sees_all(self, merit: Merit) -> bool:
         return len(merit.seen) >= self._needed
 
@@ -142,6 +145,10 @@ class MechanicsJudge:
         self._dimension = len(row_space(_normalised(gradients) @ tangent))
         self._values, gradients = _views(samples, table, table.split)
         self._gradients = gradients[..., :count] @ tangent
+        speeds = samples.evaluate([model.derive(phi, "t") for phi in space])[1][0, :, :count]
+        self._speed_gradients = speeds @ tangent / table.sizes[: table.split, None]
+        self._speeds = np.linalg.qr(table.terms.speeds, "r")
+        self._is_nonlinear = np.array([max(map(degree, f), default=0) > 1 for f in space])
         held = [{(a, e > 0) for m in f for a, e in powers(m)} for f in space]
         needs = [[(powers(m)[0][0], m > 0) in atoms for atoms in held] for m in sorted(letters)]
         self.needs = np.array(needs)
@@ -173,6 +180,23 @@ class MechanicsJudge:
         gained = row_space(gradients @ self._flows, noise)
         return Merit(row_space(directions, noise), gained, len(row_space(gradients, noise)))
 
+    def are_hollow(self, matrices: np.ndarray) -> np.ndarray:
+        """Whether each L only carries an integral along, as [[p, 1], [2H − p², −p]] and L + H·M do.
+
+        Such a pair proves as much as any other, but explains nothing.
+        """
+        first = _unit(matrices[:, : self._split])
+        is_nonlinear = np.abs(first[:, self._is_nonlinear]).max(axis=(1, 2, 3), initial=0) > 1e-6
+        if self._needed < 2 or not is_nonlinear.any():
+            return np.zeros(len(first), dtype=bool)
+        is_triangular = unsolvability(_unit(np.einsum("ka,saij->skij", self._speeds, first))) < 1e-8
+        own, moving = (
+            _unit(np.einsum("ak,saij->sijk", g, first)).reshape(len(first), -1, g.shape[1])
+            for g in (self._gradients[0], self._speed_gradients)
+        )
+        is_loaded = np.linalg.matrix_rank(own, 1e-6) > np.linalg.matrix_rank(moving, 1e-6)
+        return is_nonlinear & (is_triangular | is_loaded)
+
     def wants_trace(self, merit: Merit) -> bool:
         """Whether a linear integral on the diagonal adds to the spectrum."""
         return len(row_space(np.vstack([merit.gained, self._trace_flows]), 1e-4)) > len(
@@ -200,6 +224,10 @@ def judge_of(table: Table) -> Judge:
     if model.system.is_field:
         return FieldJudge(table)
     return MechanicsJudge(table, state_letters(model, 0))
+
+
+def _unit(arrays: np.ndarray) -> np.ndarray:
+    return _normalised(arrays.reshape(len(arrays), -1)).reshape(arrays.shape)
 
 
 def _normalised(rows: np.ndarray) -> np.ndarray:

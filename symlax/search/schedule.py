@@ -7,7 +7,6 @@ Plans depend on the seed and on earlier reports, never on the clock or on the nu
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -38,14 +37,14 @@ _FIELD_LEVELS = {
 }
 _MECHANICS_LEVELS = {
     Level(1): 1.0,
-    Level(2): 0.8,
-    Level(3): 0.4,
-    Level(4): 0.15,
+    Level(2): 0.55,
+    Level(3): 0.25,
+    Level(4): 0.1,
     Level(1, wide=True): 0.15,
-    Level(2, wide=True): 0.15,
-    Level(2, inverses=True): 0.1,
-    Level(1, inverses=True): 0.1,
-    Level(3, wide=True): 0.05,
+    Level(2, wide=True): 0.1,
+    Level(2, inverses=True): 0.08,
+    Level(1, inverses=True): 0.08,
+    Level(3, wide=True): 0.04,
     Level(3, inverses=True): 0.04,
     Level(5): 0.04,
     Level(6): 0.03,
@@ -56,19 +55,24 @@ _SIZES = {2: (1.0, 0.9), 3: (0.4, 0.7), 4: (0.15, 0.5), 5: (0.03, 0.15), 6: (0.0
 # Past this a dense start takes so long that gradings are the better buy.
 _MOST_DENSE_UNKNOWNS = 420
 _LEAST_EFFORT, _MOST_EFFORT = 0.008, 0.2
+# Long shots wait longer than their share alone would make them.
+_ENTRY_EFFORT = 0.006
 # Many starts that found nothing tell against an ansatz, however cheap they were.
 _START_TOLL = 1e-4
 
 
 @dataclass(eq=False)
 class Arm:
-    """`view` numbers the system's forms. `seen` holds the gradings that have had their `batch`."""
+    """`seen` holds the gradings that have had their `batch`.
 
-    view: int
+    The `fee` is the cost of the first task, which the arm must save up for.
+    """
+
     level: int
     size: int
     is_graded: bool
     weight: float
+    fee: float = 0.0
     spent: float = 0.0
     turns: int = 0
     starts: int = 0
@@ -104,24 +108,19 @@ def perform(task: Task) -> Report:
 
 
 class Schedule:
-    """`views` are forms of one system, with the weight of each."""
-
-    def __init__(
-        self, views: Sequence[tuple[System, float]], ansatz: Ansatz, engine: Engine, seed: int
-    ) -> None:
-        self._views, self._ansatz, self._engine, self._seed = views, ansatz, engine, seed
-        weights = _levels(views[0][0], ansatz)
+    def __init__(self, system: System, ansatz: Ansatz, engine: Engine, seed: int) -> None:
+        self._system, self._ansatz, self._engine, self._seed = system, ansatz, engine, seed
+        weights = _levels(system, ansatz)
         self.levels = list(weights)
         sizes = {ansatz.size: (1.0, 1.0)} if ansatz.size else _SIZES
         self.arms = [
-            Arm(view, number, size, is_graded, share * weights[level] * kinds[is_graded])
-            for view, (_, share) in enumerate(views)
+            Arm(number, size, is_graded, weights[level] * kinds[is_graded])
             for number, level in enumerate(self.levels)
             for size, kinds in sizes.items()
             for is_graded in (False, True)
         ]
         self.rounds = 0
-        self._stages: dict[tuple[int, int], Stage] = {}
+        self._stages: dict[int, Stage] = {}
         self._refusal: LimitError | None = None
 
     @property
@@ -133,11 +132,10 @@ class Schedule:
         return sum(arm.starts for arm in self.arms)
 
     def stage(self, arm: Arm) -> Stage:
-        key = arm.view, arm.level
-        if key not in self._stages:
-            system, level = self._views[arm.view][0], self.levels[arm.level]
-            self._stages[key] = Stage(system, self._ansatz, level, self._engine)
-        return self._stages[key]
+        if arm.level not in self._stages:
+            level = self.levels[arm.level]
+            self._stages[arm.level] = Stage(self._system, self._ansatz, level, self._engine)
+        return self._stages[arm.level]
 
     def next_round(self) -> list[tuple[Arm, Task]]:
         """Rounds grow, so that an easy system ends early and a long run can fill a cluster."""
@@ -155,7 +153,6 @@ class Schedule:
             number, arm = min(open_arms, key=lambda item: _turn(item[1], planned.get(item[0], 0)))
             trial = self._trial(arm)
             if trial is None:
-                arm.weight = 0
                 continue
             effort = float(np.clip(0.3 * arm.spent, _LEAST_EFFORT, _MOST_EFFORT))
             planned[number] = planned.get(number, 0) + effort
@@ -164,45 +161,48 @@ class Schedule:
         return tasks
 
     def _trial(self, arm: Arm) -> DenseTrial | GradedTrial | None:
-        siblings = [a for a in self.arms if (a.view, a.level) == (arm.view, arm.level)]
+        """The arm's next trial. Or None, after raising its fee or closing it."""
+        siblings = [a for a in self.arms if a.level == arm.level]
+        is_asked_for = bool(self._ansatz.size and len(self.levels) <= 3)
+        closed = siblings
         try:
-            is_new = not any(a.turns for a in siblings)
             stage = self.stage(arm)
-            if is_new and (not stage.can_move or self._repeats(arm)):
+            if not any(a.turns for a in siblings):
+                if arm.fee < stage.effort / 4:
+                    arm.fee = stage.effort / 4
+                    return None
+                if not stage.can_move or self._repeats(arm):
+                    raise _Useless
+            closed = [arm]
+            if arm.is_graded:
+                if not stage.is_gauge_free:
+                    raise _Useless
+                shared = stage.gradings, stage.terms, stage.judge
+                return GradedTrial(
+                    *shared, arm.size, arm.batch, frozenset(arm.seen), self._engine.for_tables
+                )
+            unknowns = stage.unknowns(arm.size) * stage.is_gauge_free
+            if unknowns > _MOST_DENSE_UNKNOWNS and not is_asked_for:
                 raise _Useless
-        except (LimitError, _Useless) as error:
-            self._refusal = self._refusal or (error if isinstance(error, LimitError) else None)
-            for sibling in siblings:
-                sibling.weight = 0
-            return None
-        if arm.is_graded:
-            if not stage.is_gauge_free:
+            if arm.fee < (fee := 8e-9 * unknowns**3) and not is_asked_for:
+                arm.fee = fee
                 return None
-            seen, backend = frozenset(arm.seen), self._engine.for_tables
-            return GradedTrial(
-                stage.gradings, stage.terms, stage.judge, arm.size, arm.batch, seen, backend
-            )
-        is_asked_for = self._ansatz.size and (self._ansatz.degree or len(self.levels) <= 2)
-        if (
-            stage.unknowns(arm.size) > _MOST_DENSE_UNKNOWNS
-            and stage.is_gauge_free
-            and not is_asked_for
-        ):
-            return None
-        try:
-            problem = stage.problem(arm.size)
+            if not stage.problem(arm.size).count:
+                raise _Useless
+            return DenseTrial(stage.problem(arm.size), stage.terms, stage.judge)
         except LimitError as error:
             if is_asked_for and arm.level == 0:
                 raise
             self._refusal = self._refusal or error
-            return None
-        return DenseTrial(problem, stage.terms, stage.judge) if problem.count > 0 else None
+        except _Useless:
+            pass
+        for other in closed:
+            other.weight = 0
+        return None
 
     def _repeats(self, arm: Arm) -> bool:
-        running = {a.level: a for a in self.arms if a.view == arm.view and a.turns}
-        return any(
-            self.stage(other).signature == self.stage(arm).signature for other in running.values()
-        )
+        running = {a.level: a for a in self.arms if a.turns}
+        return any(self.stage(a).signature == self.stage(arm).signature for a in running.values())
 
     def state(self) -> dict[str, Any]:
         return {"rounds": self.rounds, "arms": [asdict(arm) for arm in self.arms]}
@@ -212,11 +212,12 @@ class Schedule:
 
 
 class _Useless(Exception):
-    """A level whose first matrix cannot move, or that adds nothing to another."""
+    """An ansatz that cannot hold a pair, adds nothing to another, or is not worth its cost."""
 
 
 def _turn(arm: Arm, planned: float) -> float:
-    return (arm.spent + planned + _START_TOLL * arm.starts + _LEAST_EFFORT) / arm.weight
+    used = arm.spent + planned + _START_TOLL * arm.starts
+    return (used + max(arm.fee, _ENTRY_EFFORT / arm.weight)) / arm.weight
 
 
 def _levels(system: System, ansatz: Ansatz) -> dict[Level, float]:

@@ -9,10 +9,12 @@ import numpy as np
 
 from symlax.ansatz import Ansatz
 from symlax.ansatz.bases import Level
-from symlax.ansatz.filling import Filling, check_unknowns, fill, tabulate
+from symlax.ansatz.filling import Filling, bases, check_unknowns, fill
 from symlax.ansatz.gradings import Gradings
 from symlax.ansatz.layout import Layout
 from symlax.ansatz.numbers import stand_ins
+from symlax.ansatz.polynomials import powers
+from symlax.ansatz.table import Table, Terms
 from symlax.errors import InputError, SymlaxError
 from symlax.search.dense import Arrays, TorchBackend
 from symlax.search.equations import flatness
@@ -65,11 +67,21 @@ class Engine:
 class Stage:
     def __init__(self, system: System, ansatz: Ansatz, level: Level, engine: Engine) -> None:
         self.ansatz, self.engine = ansatz, engine
-        self.table = tabulate(system, stand_ins(system), ansatz, level)
-        self.terms = self.table.terms
+        self._bases = setting, space, time = bases(system, stand_ins(system), ansatz, level)
+        is_reduced = setting.model.relations or setting.model.constraints
+        #: Roughly the seconds that building the table will take.
+        self.effort = len(space) * len(time) * (8e-5 if is_reduced else 1e-5)
         self.is_gauge_free = ansatz.is_gauge_free and engine.backend != "generated"
         self._fillings: dict[int, Filling] = {}
         self._problems: dict[int, Problem] = {}
+
+    @cached_property
+    def table(self) -> Table:
+        return Table(*self._bases)
+
+    @property
+    def terms(self) -> Terms:
+        return self.table.terms
 
     @cached_property
     def judge(self) -> Judge:
@@ -79,15 +91,19 @@ class Stage:
     def gradings(self) -> Gradings:
         return Gradings(self.table, self.judge.needs)
 
-    @property
-    def signature(self) -> tuple[frozenset[str], ...]:
+    @cached_property
+    def signature(self) -> set[tuple[bool, frozenset]]:
         """The functions that can occur. A wider level may add none."""
-        model, table = self.table.setting.model, self.table
-        names = [
-            str(model.expression(f)) if alive else ""
-            for f, alive in zip(table.functions, self.terms.alive, strict=True)
-        ]
-        return frozenset(names[: table.split]) - {""}, frozenset(names[table.split :]) - {""}
+        atoms, table = self.table.setting.model.atoms, self.table
+        return {
+            (
+                f < table.split,
+                frozenset(
+                    (atoms[a].expression, e) for m in table.functions[f] for a, e in powers(m)
+                ),
+            )
+            for f in np.flatnonzero(self.terms.alive).tolist()
+        }
 
     @property
     def can_move(self) -> bool:

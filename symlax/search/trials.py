@@ -31,6 +31,7 @@ class Candidate:
     point: np.ndarray
     matrices: np.ndarray
     merit: Merit
+    is_hollow: bool = False
 
 
 @dataclass
@@ -72,12 +73,22 @@ def run_batch(
     solved = outcome.solved[near]
     report.closest = outcome.costs[near[good & ~solved]].min(initial=report.closest)
     order = np.flatnonzero(good & solved)
-    for k in order[np.lexsort((-clear[order], -feeling[order]))][:_JUDGED_PER_BATCH]:
+    if not len(order):
+        return
+    order = order[np.lexsort((-clear[order], -feeling[order]))][:64]
+    hollow = judge.are_hollow(matrices[order])
+    chosen = [
+        (k, False) for k in order[~hollow][_most_different(matrices[order[~hollow], : terms.split])]
+    ]
+    # Hollow pairs are common and a last resort, so one in each task is enough.
+    if not any(candidate.is_hollow for candidate in report.candidates):
+        chosen += [(k, True) for k in order[hollow][:1]]
+    for k, is_hollow in chosen:
         point = outcome.points[near[k]]
         merit = assess(problem, judge, point)[0]
         report.effort += _MERIT_EFFORT + 80 * problem.effort
         if judge.is_useful(merit):
-            report.candidates.append(Candidate(point, matrices[k], merit))
+            report.candidates.append(Candidate(point, matrices[k], merit, is_hollow))
             if judge.suffices(merit):
                 return
 
@@ -140,5 +151,19 @@ def _feeling(first: np.ndarray, needs: np.ndarray) -> np.ndarray:
     return ((norms > 1e-3 * norms.max(axis=1, keepdims=True) + 1e-4) @ needs.T).sum(axis=1)
 
 
+def _most_different(first: np.ndarray) -> list[int]:
+    """The first solution and a few others, which differ in the invariants tr U_a U_b."""
+    if not len(first):
+        return []
+    traces = np.einsum("saij,sbji->sab", first[:32], first[:32]).reshape(len(first[:32]), -1)
+    traces /= np.linalg.norm(traces, axis=1, keepdims=True) + 1e-30
+    likeness, chosen = np.abs(traces @ traces.conj().T), [0]
+    while len(chosen) < min(_JUDGED_PER_BATCH, len(traces)):
+        nearest = likeness[chosen].max(axis=0)
+        nearest[chosen] = 2
+        chosen.append(int(nearest.argmin()))
+    return chosen
+
+
 def _has_enough(report: Report, judge: Judge) -> bool:
-    return any(judge.suffices(candidate.merit) for candidate in report.candidates)
+    return any(judge.suffices(c.merit) and not c.is_hollow for c in report.candidates)

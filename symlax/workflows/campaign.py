@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from symlax.runner import Checkpoint, Progress, Workers
+from symlax.runner import Checkpoint, Deadline, Progress, Workers
 from symlax.search.schedule import Schedule, perform
 from symlax.workflows.harvest import Harvest
 from symlax.workflows.stopwatch import Stopwatch
 
 # Until this much effort is spent, tasks are too short to be worth sending to a worker.
 _INLINE_EFFORT = 0.5
+_HOLLOW_EFFORT = 12.0
+_LAST_SECONDS = 0.8
 
 
 @dataclass
@@ -48,6 +50,8 @@ class Campaign:
                     progress.update(deadline.elapsed, self._status())
                     if self._is_done():
                         break
+            if schedule.spent > _HOLLOW_EFFORT and not harvest.takes_hollow:
+                harvest.take_hollow()
             if not harvest.genuine and schedule.spent > 0.7 * 1.5**harvest.side_proofs:
                 harvest.prove_a_block()
             # A round that was cut short is run again, so that resuming changes nothing.
@@ -58,8 +62,14 @@ class Campaign:
             if checkpoint.due:
                 checkpoint.save(saved)
         checkpoint.save(saved)
-        if not (harvest.genuine or harvest.partial or deadline.expired):
-            harvest.prove_a_block()
+
+    def finish(self, deadline: Deadline) -> None:
+        """Round and prove what was put off. The search's own deadline may be past."""
+        harvest = self.harvest
+        with Deadline(deadline.remaining + _LAST_SECONDS):
+            harvest.take_hollow()
+            if not (harvest.genuine or harvest.partial):
+                harvest.prove_a_block()
 
     def _state(self) -> dict[str, object]:
         return {

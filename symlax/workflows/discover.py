@@ -15,6 +15,7 @@ from symlax.results.lax import LaxResult
 from symlax.runner import Checkpoint, Deadline, Progress, Workers
 from symlax.search.schedule import Arm, Schedule
 from symlax.search.stages import Engine
+from symlax.search.unmixing import unmix
 from symlax.systems import Pair, System, as_system, read_file, system_to_dict
 from symlax.systems.messages import located, quoted
 from symlax.systems.sources import is_file
@@ -77,13 +78,20 @@ def discover(
         Workers(jobs, scheduler, deadline) as workers,
         Progress("Searching", time_limit, progress) as bar,
     ):
-        schedule = Schedule([(system, 1.0)], ansatz, engine, int(seed))
+        with stopwatch("ansatz"):
+            change = (
+                unmix(system) if ansatz == Ansatz(size=ansatz.size, degree=ansatz.degree) else None
+            )
+        schedule = Schedule(change.system if change else system, ansatz, engine, int(seed))
 
         def are_equivalent(one: Pair, other: Pair) -> bool:
             return pairs == 1 or one == other
 
         harvest = Harvest(
-            system, schedule, [lambda pair: pair], are_equivalent, deadline, stopwatch
+            system,
+            schedule,
+            change.backward if change else lambda pair: pair,
+            are_equivalent, stopwatch,
         )
         campaign = Campaign(schedule, harvest, stopwatch, pairs, starts)
         campaign.run(workers, Checkpoint(checkpoint, "discover", identity), bar)
@@ -91,6 +99,7 @@ def discover(
         return Discovery(
             system, None, Proof("none", "The search was interrupted."), interrupted=True
         )
+    campaign.finish(deadline)
     return _result(system, ansatz, campaign, int(seed), deadline)
 
 
@@ -134,6 +143,11 @@ def _result(
     advice = ""
     if len(harvest.genuine) < campaign.pairs:
         advice = _advice(system, campaign, tried, f"The search {ending} {effort}." * bool(found))
+    elif found[0].is_hollow:
+        advice = (
+            "This pair carries an integral along in its entries. It proves as much as any other, "
+            "but explains less; a longer search at one size may find a more natural one."
+        )
     seconds = campaign.stopwatch.seconds
     return Discovery(
         system, pair, proof, others, tried, seconds, seed, advice, deadline.interrupted

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -25,7 +25,7 @@ from symlax.systems import Pair, System, lam, pair_from_dict, pair_to_dict
 from symlax.workflows.stopwatch import Stopwatch
 
 # What one rounding and proof count against an arm, so that a source of fakes loses its share.
-_ATTEMPT_EFFORT = 0.08
+_ATTEMPT_EFFORT = 0.04
 _MOST_PARTIAL = 3
 
 
@@ -41,6 +41,7 @@ class Found:
     proof: Proof
     price: float
     is_plain: bool
+    is_hollow: bool
 
 
 @dataclass(eq=False)
@@ -55,38 +56,48 @@ class _Block:
 
 
 class Harvest:
-    """`carry_back[view]` takes a pair of that view of the system to the user's variables."""
+    """`carry_back` takes a pair from the schedule's variables to the user's."""
 
     def __init__(
         self,
         system: System,
         schedule: Schedule,
-        carry_back: Sequence[Callable[[Pair], Pair]],
+        carry_back: Callable[[Pair], Pair],
         are_equivalent: Callable[[Pair, Pair], bool],
-        deadline: Deadline,
         stopwatch: Stopwatch,
     ) -> None:
         self._system, self._schedule, self._carry_back = system, schedule, carry_back
-        self._are_equivalent, self._deadline, self._stopwatch = are_equivalent, deadline, stopwatch
+        self._are_equivalent, self._stopwatch = are_equivalent, stopwatch
         self.genuine: list[Found] = []
         self.partial: list[Found] = []
         self.fakes = self.unrounded = self.side_proofs = 0
+        self.takes_hollow = False
         self._pool: list[_Block] = []
+        self._hollow: list[_Block] = []
 
     def offer(self, arm: Arm, candidate: Candidate) -> None:
         judge = self._schedule.stage(arm).judge
         block = _Block(arm, candidate, candidate.merit)
+        if candidate.is_hollow and not self.takes_hollow:
+            self._hollow += [block] * _adds_to(self._hollow, block)
+            return
         if judge.suffices(block.merit):
-            arm.spent += _ATTEMPT_EFFORT
+            arm.spent += _ATTEMPT_EFFORT * (1 + 2 * bool(self.genuine))
             if not self._prove_alone(block):
                 return
-        peers = [b for b in self._pool if b.arm.view == arm.view]
-        if peers and _total([*peers, block]).ranks[:2] == _total(peers).ranks[:2]:
+        if not _adds_to(self._pool, block):
             return
         self._pool.append(block)
-        if peers and judge.suffices(_total([*peers, block])):
+        if len(self._pool) > 1 and judge.suffices(_total(self._pool)):
             arm.spent += _ATTEMPT_EFFORT
-            self._prove_sum([*peers, block])
+            self._prove_sum(self._pool)
+
+    def take_hollow(self) -> None:
+        """Pairs that only carry integrals along wait until the others have had their chance."""
+        waiting, self._hollow, self.takes_hollow = self._hollow, [], True
+        for block in waiting:
+            if not self.genuine:
+                self.offer(block.arm, block.candidate)
 
     def prove_a_block(self) -> None:
         """Blocks wait to be rounded until the search drags on. They may be `partial` pairs."""
@@ -111,13 +122,11 @@ class Harvest:
                         stage.judge,
                         candidate.matrices,
                         candidate.merit,
-                        self._deadline,
                     )
                 else:
                     ansatz = stage.filling(size), stage.problem(size), stage.units(size)
                     block.rounded = round_within(
-                        *ansatz, stage.judge, candidate.point, self._deadline
-                    )
+                        *ansatz, stage.judge, candidate.point)
             if block.rounded is None:
                 self.unrounded += 1
             else:
@@ -127,10 +136,9 @@ class Harvest:
     def _prove_alone(self, block: _Block) -> bool:
         """Returns whether the block is worth keeping for a sum."""
         block.is_proved = True
-        rounded = self._round(block)
-        if rounded is None:
+        if self._round(block) is None:
             return False
-        verdict = self._record(block.arm, [rounded])
+        verdict = self._record([block])
         # In mechanics a block with H alone is a fake, and yet a good summand.
         return verdict == "partial" or (
             verdict == "fake" and not self._system.is_field and len(block.merit.gained) > 0
@@ -145,21 +153,23 @@ class Harvest:
                 blocks = rest
         if len(blocks) == 1 and blocks[0].is_proved:
             return
-        summands = list(map(self._round, blocks))
-        spoilt = [block for block in blocks if block.rounded is None]
+        spoilt = [block for block in blocks if self._round(block) is None]
         if not spoilt and judge.suffices(_total(blocks)):
-            self._record(blocks[-1].arm, list(filter(None, summands)))
+            self._record(blocks)
             spoilt = blocks if judge.sees_all(_total(blocks)) else []
         self._pool = [block for block in self._pool if block not in spoilt]
 
-    def _record(self, arm: Arm, summands: list[Rounded]) -> str:
-        can_be_real = not self._schedule.stage(arm).terms.values.imag.any()
+    def _record(self, blocks: list[_Block]) -> str:
+        summands = [block.rounded for block in blocks if block.rounded]
+        can_be_real = not self._schedule.stage(blocks[0].arm).terms.values.imag.any()
         price = sum(rounded.price(can_be_real) for rounded in summands)
-        pair = self._carry_back[arm.view](direct_sum([r.pair for r in summands], self._system))
+        pair = self._carry_back(direct_sum([r.pair for r in summands], self._system))
         proof = self._prove(pair)
         if proof is None:
             return "none"
-        found = Found(pair, proof, price, all(r.is_plain(can_be_real) for r in summands))
+        is_hollow = any(block.candidate.is_hollow for block in blocks)
+        is_plain = all(rounded.is_plain(can_be_real) for rounded in summands)
+        found = Found(pair, proof, price * (100 if is_hollow else 1), is_plain, is_hollow)
         if proof.verdict == "genuine":
             rivals = [other for other in self.genuine if self._are_equivalent(other.pair, pair)]
             others = [other for other in self.genuine if other not in rivals]
@@ -174,7 +184,7 @@ class Harvest:
 
     def _prove(self, pair: Pair) -> Proof | None:
         def checkpoint() -> None:
-            if self._deadline.expired:
+            if Deadline.has_passed():
                 raise _OutOfTime
 
         try:
@@ -185,7 +195,7 @@ class Harvest:
 
     def state(self) -> dict[str, Any]:
         def written(found: Found) -> list[Any]:
-            return [pair_to_dict(found.pair, self._system), found.price, found.is_plain]
+            return [pair_to_dict(found.pair, self._system), found.price, found.is_plain, found.is_hollow]
 
         def numbers(block: _Block) -> list[Any]:
             own = block.candidate
@@ -195,41 +205,44 @@ class Harvest:
                 for array in arrays
             ]
             place = self._schedule.arms.index(block.arm)
-            return [place, parts, own.merit.spectrum, block.is_proved, block.rounded is not None]
+            return [place, parts, own.merit.spectrum, own.is_hollow, block.is_proved, block.rounded is not None]
 
         return {
             "genuine": list(map(written, self.genuine)),
             "partial": list(map(written, self.partial)),
             "pool": list(map(numbers, self._pool)),
-            "counts": [self.fakes, self.unrounded, self.side_proofs],
+            "hollow": list(map(numbers, self._hollow)),
+            "counts": [self.fakes, self.unrounded, self.side_proofs, self.takes_hollow],
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         """Stored pairs are proved again."""
         for verdict in ("genuine", "partial"):
-            for table, price, is_plain in state[verdict]:
+            for table, *traits in state[verdict]:
                 pair = pair_from_dict(table, self._system)
                 proof = prove(self._system, pair)
                 getattr(self, verdict).extend(
-                    [Found(pair, proof, price, is_plain)] * (proof.verdict == verdict)
+                    [Found(pair, proof, *traits)] * (proof.verdict == verdict)
                 )
-        for place, parts, spectrum, is_proved, is_rounded in state["pool"]:
-            point, matrices, seen, gained = (
-                (np.array(real) + 1j * np.array(imag)).reshape(shape) for shape, real, imag in parts
-            )
-            merit = Merit(seen, gained, spectrum)
-            self._pool.append(
-                _Block(
-                    self._schedule.arms[place], Candidate(point, matrices, merit), merit, is_proved
+        for name, blocks in (("pool", self._pool), ("hollow", self._hollow)):
+            for place, parts, spectrum, is_hollow, is_proved, is_rounded in state[name]:
+                point, matrices, seen, gained = (
+                    (np.array(real) + 1j * np.array(imag)).reshape(shape)
+                    for shape, real, imag in parts
                 )
-            )
-            if is_rounded:
-                self._round(self._pool[-1])
-        self.fakes, self.unrounded, self.side_proofs = state["counts"]
+                merit, arm = Merit(seen, gained, spectrum), self._schedule.arms[place]
+                blocks.append(_Block(arm, Candidate(point, matrices, merit, is_hollow), merit, is_proved))
+                if is_rounded:
+                    self._round(blocks[-1])
+        self.fakes, self.unrounded, self.side_proofs, self.takes_hollow = state["counts"]
 
 
 def _price(found: Found) -> float:
     return found.price
+
+
+def _adds_to(peers: list[_Block], block: _Block) -> bool:
+    return not peers or _total([*peers, block]).ranks[:2] != _total(peers).ranks[:2]
 
 
 def _total(blocks: list[_Block]) -> Merit:
