@@ -1,11 +1,14 @@
 """The examples in the README and the manual run as they stand."""
 
+import pkgutil
 import re
 import sys
 import types
 from pathlib import Path
 
 import pytest
+
+from symlax.cli import commands
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.S | re.M)
@@ -32,3 +35,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
             exec(compile(lines_above + content, page, "exec"), vars(session))
         elif name := re.match(rf"# ([\w-]+\.{language})\n", content):
             Path(name[1]).write_text(content[name.end() :], "utf-8")
+
+
+def test_every_command_is_listed():
+    listed = re.findall(r"^\| `([a-z][a-z-]*)[ `]", (ROOT / "docs/cli.md").read_text("utf-8"), re.M)
+    modules = pkgutil.iter_modules(commands.__path__)
+    assert sorted(listed) == sorted(module.name.replace("_", "-") for module in modules)

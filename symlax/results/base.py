@@ -2,16 +2,22 @@
 
 import json
 import math
+import pkgutil
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from symlax.errors import InputError
+from symlax import results
+from symlax.errors import InputError, SymlaxError
 from symlax.printing import Block, as_latex, as_markdown, as_math, as_text
 from symlax.runner.files import write_atomically
+from symlax.systems.messages import quoted
 
+_FORMAT = re.compile(r"symlax\.(([a-z_]+)(?:\.[a-z_]+)?)/([1-9][0-9]{0,5})")
 KINDS: dict[str, type["Result"]] = {}
 
 
@@ -69,6 +75,26 @@ class Result(ABC):
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle {as_math(self.blocks())}$"
+
+
+def result_from_dict(data: object) -> Result:
+    """The inverse of `Result.to_dict`."""
+    match = _FORMAT.fullmatch(str(data.get("format"))) if isinstance(data, dict) else None
+    if not (match and isinstance(data, dict)):
+        raise InputError("not a saved result: it has no 'format' such as \"symlax.lax/1\".")
+    kind, module, version = match[1], match[2], int(match[3])
+    if module in {found.name for found in pkgutil.iter_modules(results.__path__)}:
+        import_module(f"{results.__name__}.{module}")
+    if kind not in KINDS or version > KINDS[kind].version:
+        raise InputError(f"this release cannot read the format {quoted(match[0])}. Upgrade symlax.")
+    try:
+        return KINDS[kind].from_data(data, version)
+    except SymlaxError:
+        raise
+    except KeyError as error:
+        raise InputError(f"the result is damaged: {quoted(error.args[0])} is missing.") from error
+    except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
+        raise InputError(f"the result is damaged: {quoted(error)}.") from error
 
 
 def save_bytes(path: str | PathLike[str], content: bytes) -> None:

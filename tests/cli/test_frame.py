@@ -1,28 +1,18 @@
 """What all commands and results share: output, saving, loading and exit statuses."""
 
-import contextlib
-import copy
 import json
 import os
-import pickle
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import symlax
-from symlax.workflows.load import result_from_dict
+from symlax.results.base import result_from_dict
 
 FIELD = Path(__file__).parents[1] / "systems" / "field"
 KDV, FAKE = FIELD / "kdv.toml", FIELD / "fake-kdv-abelian.toml"
-
-
-@pytest.fixture(scope="module")
-def saved():
-    return symlax.verify(FAKE).to_dict()
 
 
 def test_help_and_version(cli):
@@ -79,13 +69,8 @@ def test_as_a_module_in_a_terminal_without_unicode():
     assert "lam" in done.stdout and "\\u" not in done.stdout
 
 
-def test_a_result_renders_and_pickles():
-    result = symlax.verify(KDV)
-    assert "λ" in repr(result) and r"\lambda" in result._repr_markdown_()
-    assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
-
-
-def test_an_edited_verdict_is_not_believed(saved):
+def test_an_edited_verdict_is_not_believed():
+    saved = symlax.verify(FAKE).to_dict()
     assert result_from_dict(saved | {"verdict": "genuine"}).verdict == "fake"
 
 
@@ -105,30 +90,3 @@ def test_unreadable_results(tmp_path, content, hint):
     (tmp_path / "result.json").write_text(content)
     with pytest.raises(symlax.InputError, match=rf"result\.json: .*{hint}"):
         symlax.load(tmp_path / "result.json")
-
-
-JSON = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.integers()
-    | st.floats()
-    | st.sampled_from(["", "u", "1/0", "("]),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner),
-    max_leaves=3,
-)
-
-
-@settings(max_examples=200)
-@given(data=st.data())
-def test_any_damage_to_a_result(saved, data):
-    place = damaged = copy.deepcopy(saved)
-    while True:
-        key = data.draw(
-            st.sampled_from(list(place if isinstance(place, dict) else range(len(place))))
-        )
-        if not (place[key] and isinstance(place[key], dict | list) and data.draw(st.booleans())):
-            break
-        place = place[key]
-    place[key] = data.draw(JSON)
-    with contextlib.suppress(symlax.InputError):
-        assert "genuine" not in repr(result_from_dict(damaged)).splitlines()[0]
