@@ -309,20 +309,26 @@ class Ring(Tower):
         held = (self.generators[k].expression for k in self.support(polynomial))
         if not divisor and not any(expression.func is sp.exp for expression in held):
             return self.plain_expression(polynomial)
+        waves: dict[tuple[tuple[int, int], ...], list[sp.Expr]] = {}
         result = []
         for powers, coefficient in self.terms(polynomial):
-            factors, exponent = [sp.Rational(int(coefficient.p), int(coefficient.q))], sp.S.Zero
-            for k in powers.keys() | divisor.keys():
-                expression, power = (
-                    self.generators[k].expression,
-                    powers.get(k, 0) - divisor.get(k, 0),
-                )
-                if expression.func is sp.exp:
-                    exponent += power * expression.args[0]
+            self.meter(2000)
+            factors, exponents = [sp.Rational(int(coefficient.p), int(coefficient.q))], []
+            for k in sorted(powers.keys() | divisor.keys()):
+                power = powers.get(k, 0) - divisor.get(k, 0)
+                if self.generators[k].expression.func is sp.exp:
+                    exponents.append((k, power))
                 else:
-                    factors.append(expression**power)
-            exponent = sp.expand_mul(exponent)
-            angle = exponent.coeff(sp.I)
-            term = sp.Mul(*factors, sp.exp(sp.expand_mul(exponent - sp.I * angle)))
-            result += [term * sp.cos(angle), sp.I * term * sp.sin(angle)] if angle else [term]
+                    factors.append(self.generators[k].expression ** power)
+            if (key := tuple(exponents)) not in waves:
+                waves[key] = self._wave(key)
+            result += [sp.Mul(*factors, wave) for wave in waves[key]]
         return sp.Add(*result)
+
+    def _wave(self, powers: Iterable[tuple[int, int]]) -> list[sp.Expr]:
+        """The terms of a product of exponentials."""
+        terms = (power * self.generators[k].expression.args[0] for k, power in powers)
+        exponent = sp.expand_mul(sp.Add(*terms))
+        angle = exponent.coeff(sp.I)
+        size = sp.exp(sp.expand_mul(exponent - sp.I * angle))
+        return [size * sp.cos(angle), sp.I * size * sp.sin(angle)] if angle else [size]

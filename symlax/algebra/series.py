@@ -11,6 +11,7 @@ from symlax.algebra.derivation import Derivation
 from symlax.algebra.element import Element, Polynomial
 from symlax.algebra.linear import Matrix, entries
 from symlax.algebra.points import Point
+from symlax.algebra.ring import Ring
 
 Powers = tuple[tuple[int, int], ...]  # (generator, exponent)
 Terms = list[tuple[Powers, nmod_poly]]
@@ -32,7 +33,7 @@ class Germ:
         chains: Mapping[int, tuple[object, int]],
         spectral: set[int],
     ) -> None:
-        self.point, self.length = point, length
+        self.point, self.length, self.base = point, length, self
         self._ring, self._derivation, self._spectral = derivation.ring, derivation, spectral
         self._series: dict[int, nmod_poly] = {}
         self._monomials: dict[Powers, nmod_poly] = {}
@@ -45,6 +46,7 @@ class Germ:
         """The same state at other values of the spectral generators."""
         other = copy.copy(self)
         other.point, other._series = self.point.moved(self._spectral), dict(self._series)
+        other.base = other
         other._integrate(self._spectral)
         return other
 
@@ -118,3 +120,25 @@ class Germ:
         if not below[0]:
             raise ZeroDivisionError("a denominator vanishes at this point")
         return above.mul_low(below.inverse_series_trunc(length), length)
+
+
+class PulledBack(Germ):
+    """A germ for the elements of another ring, whose generators have `images` in its own."""
+
+    def __init__(
+        self, base: Germ, ring: Ring, images: Mapping[int, Element], spectral: set[int]
+    ) -> None:
+        self.length, self._ring, self._spectral, self._images = base.length, ring, spectral, images
+        self._monomials, self._fractions = {}, {}
+        self._follow(base)
+
+    def moved(self) -> Germ:
+        other = copy.copy(self)
+        other._follow(self.base.moved())
+        return other
+
+    def _follow(self, base: Germ) -> None:
+        self.base = base
+        self._series = {index: base(image) for index, image in self._images.items()}
+        values = {index: int(series[0]) for index, series in self._series.items()}
+        self.point = base.point.carried_to(self._ring, values)

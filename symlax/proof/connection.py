@@ -28,28 +28,30 @@ class Connection:
         return add(self.ring.d_t.matrix(matrix), commutator(matrix, self.a_t))
 
     @cached_property
-    def parameters(self) -> list[int]:
-        """The free spectral generators: `lam`, and any other constant that the system lacks."""
-        return [
-            index
-            for index, g in enumerate(self.ring.generators)
-            if g.kind == "symbol"
-            and g.constant
-            and g.expression.is_Symbol
-            and g.expression not in self.ring.system.symbols
-        ]
-
-    @cached_property
     def spectral(self) -> set[int]:
-        """The generators that change with the spectral parameter."""
-        return self.ring.descendants(self.parameters)
+        return spectral_generators(self.ring)
 
     @cached_property
     def d_lam(self) -> Derivation:
         """∂/∂λ. Where a curve is written without `lam`, the symbol that it leaves free serves."""
         used = self.ring.ancestors(k for e in entries(self.a_x, self.a_t) for k in e.support())
-        names = [self.ring.generators[k].expression for k in self.parameters if k in used]
+        names = [self.ring.generators[k].expression for k in _parameters(self.ring) if k in used]
         return Derivation.partial(self.ring, lam if lam in names or not names else names[0])
+
+
+def _parameters(ring: SystemRing) -> list[int]:
+    """`lam`, and any other free constant that the system lacks."""
+    return [
+        index
+        for index, g in enumerate(ring.generators)
+        if g.constant and g.expression.is_Symbol and g.kind == "symbol"
+        if g.expression not in ring.system.symbols
+    ]
+
+
+def spectral_generators(ring: SystemRing) -> set[int]:
+    """The generators that change with the spectral parameter."""
+    return ring.descendants(_parameters(ring))
 
 
 def failure(connection: Connection, surface: Surface | None = None) -> Finding | None:

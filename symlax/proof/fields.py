@@ -37,12 +37,9 @@ def field_findings(connection: Connection, surface: Surface) -> Iterator[Finding
 
 
 class _Judge:
-    def __init__(self, ambient: Connection, surface: Surface) -> None:
-        self.ambient, self.surface = ambient, surface
-        self.lifted = characteristic_matrices(ambient, surface)
-        self.matrices = {unknown: surface.matrix(c) for unknown, c in self.lifted.items()}
-        # From here on A_t enters only through ∇_t C.
-        self.connection = Connection(surface.ring, surface.matrix(ambient.a_x), [])
+    def __init__(self, connection: Connection, surface: Surface) -> None:
+        self.connection, self.surface = connection, surface
+        self.matrices = characteristic_matrices(connection, surface)
         self.point = Point(surface.ring)
 
     def findings(self) -> Iterator[Finding]:
@@ -54,8 +51,7 @@ class _Judge:
         yield Finding(
             "partial", f"{NOT_SOLVABLE}. The other tests were not decided.", decided=False
         )
-        rates = [self.surface.matrix(self.ambient.covariant_t(c)) for c in self.lifted.values()]
-        tests = RankTests(self.connection, self.matrices, rates, depth)
+        tests = RankTests(self.connection, self.surface, self.matrices, depth)
         ranks = tests.ranks(point)
         if shortfall := self._shortfall(tests, ranks):
             yield Finding(
@@ -66,11 +62,13 @@ class _Judge:
                 suspects=self._suspects,
             )
             return
+        factors = tests.changing_trace(ranks)
+        evidence = f": the gauge invariant {_name(factors)} depends on λ" if factors else ""
         pinned = " once the functions that it only carries along are given" * bool(tests.carried)
         reason = (
             f"{FLAT} on solutions. Every equation follows from the flatness of simple factors of "
-            f"its algebra (of dimension {len(algebra)}) in which no gauge removes λ. A_t is not "
-            f"f·A_x up to gauge, and the flow is in no family with a free function{pinned} "
+            f"its algebra (of dimension {len(algebra)}) in which no gauge removes λ{evidence}. A_t "
+            f"is not f·A_x up to gauge, and the flow is in no family with a free function{pinned} "
             f"(families of differential order up to {tests.length - 1} were tested)."
         )
         carried: Witnesses = [("a function that is carried along", f) for f, _ in tests.carried]
@@ -78,15 +76,15 @@ class _Judge:
             "genuine", reason, carried, holds_at=tests.pass_at, suspects=self._suspects
         )
         yield finding
-        finding.witness = self._invariant(tests.changing_trace(ranks)) + carried
+        finding.witness = self._invariant(factors) + carried
 
     def _algebra(self, point: Point) -> tuple[list[nmod_mat], int]:
         """The algebra of C's covariant derivatives, and the depth at which their span closes."""
-        matrices, newest = list(self.matrices.values()), list(self.lifted.values())
+        matrices = newest = list(self.matrices.values())
         mixed = any(equation.lhs.x for equation in self.surface.ring.system.equations)
         length, known = 4, -1
         while True:
-            germ = germ_at(self.connection, point, length)
+            germ = germ_at(self.surface, [self.connection.a_x, *matrices], point, length)
             derivatives = covariant_series(germ, self.connection.a_x, matrices)
             span, depth = Span(point.prime), 0
             while depth < length and sum(span.add(d.entries()) for d in derivatives[depth::length]):
@@ -98,11 +96,15 @@ class _Judge:
             # For evolution equations ∇_t C is a combination of the ∇_xᵏC. For others it may be new.
             if not mixed or len(span) == known or not is_solvable(point, algebra):
                 return algebra, depth
-            known, newest = len(span), list(map(self.ambient.covariant_t, newest))
-            matrices += map(self.surface.matrix, newest)
+            known, newest = len(span), list(map(self.connection.covariant_t, newest))
+            matrices = matrices + newest
 
     def _shown(self) -> Witnesses:
-        return [(f"characteristic matrix C_{u.symbol}", c) for u, c in self.matrices.items()]
+        return [
+            (f"characteristic matrix C_{u.symbol}", self.surface.matrix(c))
+            for u, c in self.matrices.items()
+            if _is_short(c)
+        ]
 
     def _fake(self, dimensions: list[int]) -> Finding:
         if not dimensions[0]:
@@ -124,8 +126,8 @@ class _Judge:
     def _shortfall(self, tests: RankTests, ranks: Ranks) -> str:
         """The first test that fails, in words, or nothing."""
         if not ranks.columns:
-            ambient = self.ambient
-            if all(e.free_of(ambient.spectral) for e in entries(ambient.a_x, ambient.a_t)):
+            pair = self.connection
+            if all(e.free_of(pair.spectral) for e in entries(pair.a_x, pair.a_t)):
                 return "it has no spectral parameter."
             return "no invariant of its simple factors depends on λ: a gauge removes λ from them."
         if missing := tests.missing(ranks):
@@ -142,7 +144,7 @@ class _Judge:
             )
         if not tests.free_functions(ranks):
             return ""
-        for carried in carried_functions(self.connection, self.matrices):
+        for carried in carried_functions(self.surface, self.matrices):
             tests.carried = carried
             if not tests.free_functions(tests.ranks(self.point)):
                 return ""
@@ -152,30 +154,34 @@ class _Judge:
         )
 
     def _invariant(self, factors: list[tuple[Jet, int]]) -> Witnesses:
-        """The simplest tr(∇ᵃC ∇ᵇC) that depends on λ, unless it takes long formulas to reach."""
-        derivatives: dict[Jet, list[Matrix]] = {}
+        """The trace of these ∇ᵏC_j, unless it takes long formulas to reach."""
+        matrices = []
         for unknown, order in factors:
-            known = derivatives.setdefault(unknown, [self.lifted[unknown]])
-            while len(known) <= order:
-                if sum(map(Element.size, entries(known[-1]))) > 10 * WITNESS_TERMS:
-                    return []
-                known.append(self.ambient.covariant_x(known[-1]))
-        if not factors:
+            if not (matrices and factors[0] == factors[1]):
+                matrix = self.matrices[unknown]
+                while _is_short(matrix) and order:
+                    matrix, order = self.connection.covariant_x(matrix), order - 1
+            matrices.append(matrix)
+        if not (matrices and all(map(_is_short, matrices))):
             return []
-        names = " ".join(f"{'∇' * order}C_{unknown.symbol}" for unknown, order in factors)
-        value = self.surface.restrict(trace(*(derivatives[u][order] for u, order in factors)))
-        return [(f"a gauge invariant that depends on λ, tr({names})", value)]
+        return [(f"the invariant {_name(factors)}", self.surface.restrict(trace(*matrices)))]
 
     def _suspects(self) -> list[Element]:
-        lifted = list(self.lifted.values())
-        lifted += list(map(self.ambient.covariant_x, lifted))
-        forms = [trace(a, b) for a, b in combinations_with_replacement(lifted, 2)]
-        columns = [
-            list(column) for column in zip(*map(entries, self.matrices.values()), strict=True)
+        matrices = list(self.matrices.values())
+        both = matrices + list(map(self.connection.covariant_x, matrices))
+        forms = [trace(a, b) for a, b in combinations_with_replacement(both, 2)]
+        places = zip(*(entries(self.surface.matrix(c)) for c in matrices), strict=True)
+        zero, count = self.surface.ring.zero, range(len(matrices))
+        rows = [[row.get(j, zero) for j in count] for place in places for row in coordinates(place)]
+        return [
+            *map(self.surface.restrict, entries(*both) + forms),
+            leading_minor(rows, self.point),
         ]
-        zero, count = self.surface.ring.zero, range(len(self.matrices))
-        rows = [
-            [row.get(j, zero) for j in count] for column in columns for row in coordinates(column)
-        ]
-        restricted = map(self.surface.restrict, entries(*lifted) + forms)
-        return [*restricted, leading_minor(rows, self.point)]
+
+
+def _is_short(matrix: Matrix) -> bool:
+    return sum(map(Element.size, entries(matrix))) <= 5 * WITNESS_TERMS
+
+
+def _name(factors: list[tuple[Jet, int]]) -> str:
+    return f"tr({' '.join('∇' * order + f'C_{unknown.symbol}' for unknown, order in factors)})"

@@ -6,17 +6,21 @@ from collections.abc import Iterator, Sequence
 
 from flint import nmod_mat
 
-from symlax.algebra import Matrix, Point, Span
-from symlax.algebra.series import Germ
-from symlax.proof.connection import Connection
+from symlax.algebra import Matrix, Point, Span, entries
+from symlax.algebra.series import Germ, PulledBack
+from symlax.proof.connection import Connection, spectral_generators
 from symlax.proof.lie import bracket, mixture
+from symlax.proof.surface import Surface
 
 PATIENCE = 3  # how many random words in a row must add nothing before we stop
 
 
-def germ_at(connection: Connection, seed_point: Point, length: int) -> Germ:
-    """Taylor series in x along a solution through the point."""
-    ring = connection.ring
+def germ_at(surface: Surface, matrices: Sequence[Matrix], point: Point, length: int) -> Germ:
+    """Taylor series in x along a solution through the point, for these ambient matrices."""
+    ring, ambient, images = surface.ring, surface.ambient, {}
+    if ambient is not ring:
+        held = {k for element in entries(*matrices) for k in element.support()}
+        images = {k: surface.image(k) for k in sorted(held)}
     leaders = {e.lhs.variable: e.lhs for e in ring.system.equations}
     bound = {jet.variable for jet in ring.eliminated}
     chains: dict[int, tuple[object, int]] = {}
@@ -27,7 +31,10 @@ def germ_at(connection: Connection, seed_point: Point, length: int) -> Germ:
             chains[index] = (jet.variable, jet.t), jet.x
         else:
             ring.d_x.of_generator(index)
-    return Germ(ring.d_x, seed_point, length, chains, connection.spectral)
+    germ = Germ(ring.d_x, point, length, chains, spectral_generators(ring))
+    return (
+        germ if ambient is ring else PulledBack(germ, ambient, images, spectral_generators(ambient))
+    )
 
 
 def covariant_series(germ: Germ, connection: Matrix, matrices: Sequence[Matrix]) -> list[nmod_mat]:

@@ -40,13 +40,17 @@ def prove(
     if not even the Lax equation was decided.
     """
     _check_shapes(pair)
-    if change := untangled(system):
-        proof = _prove(change.system, change.forward(pair), Meter(work_limit, checkpoint))
-        witness = tuple(Witness(label, change.backward(value)) for label, value in proof.witness)
-        return replace(
-            proof, witness=witness, integrals=tuple(map(change.backward, proof.integrals))
-        )
-    return _prove(system, pair, Meter(work_limit, checkpoint))
+    meter, change = Meter(work_limit, checkpoint), untangled(system)
+    if change is None:
+        return _prove(system, pair, meter)
+
+    def back(value: sp.Basic) -> sp.Basic:
+        """Not multiplied out, since that is what made the system's own variables so costly."""
+        return value.xreplace({symbol: change.backward(symbol) for symbol in value.free_symbols})
+
+    proof = _prove(change.system, change.forward(pair), meter)
+    witness = tuple(Witness(label, back(value)) for label, value in proof.witness)
+    return replace(proof, witness=witness, integrals=tuple(map(back, proof.integrals)))
 
 
 def _prove(system: System, pair: Pair, meter: Meter) -> Proof:
@@ -68,7 +72,7 @@ def _prove(system: System, pair: Pair, meter: Meter) -> Proof:
             excluded.extend(excluded_values(connection, surface, finding))
     except OutOfWork:
         ran_out = True
-    ring.meter = lambda cost: None
+    meter.lift_limit()  # what is proved is always written out
     if ran_out and not finding.decided:
         finding = replace(finding, reason=f"{finding.reason} The proof reached its work limit.")
     elif ran_out and system.symbols and finding.holds_at:

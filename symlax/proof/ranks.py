@@ -16,6 +16,7 @@ from symlax.algebra.series import Germ
 from symlax.proof.characteristic import Operator
 from symlax.proof.connection import Connection
 from symlax.proof.invariants import Sample, germ_at, with_slope
+from symlax.proof.surface import Surface
 from symlax.systems.model import Jet
 
 MAX_ORDER_FROM_LAM = 30
@@ -35,21 +36,23 @@ class Ranks:
 
 
 class RankTests:
-    """`rates` are the ∇_t C_j. `carried` holds the functions that `free_functions` keeps fixed."""
+    """`carried` holds the functions that `free_functions` keeps fixed."""
 
     def __init__(
         self,
         connection: Connection,
+        surface: Surface,
         characteristics: dict[Jet, Matrix],
-        rates: list[Matrix],
         depth: int,
     ) -> None:
-        self.connection, self.unknowns = connection, list(characteristics)
+        self.connection, self.surface, self.unknowns = connection, surface, list(characteristics)
         self.length = 1 + max(depth, self._family_order())
         self.carried: list[tuple[Element, Operator]] = []
         self._a_x = with_slope(connection, connection.a_x)
         self._matrices = [with_slope(connection, c) for c in characteristics.values()]
-        self._rates = [with_slope(connection, rate) for rate in rates]
+        self._rates = [
+            with_slope(connection, connection.covariant_t(c)) for c in characteristics.values()
+        ]
 
     def _family_order(self) -> int:
         """How high to look: a gauge can trade a derivative in A_x for a power of λ."""
@@ -63,7 +66,7 @@ class RankTests:
         return 3 + sum(orders.values()) + min(MAX_ORDER_FROM_LAM, len(self.connection.a_x) * degree)
 
     def ranks(self, point: Point) -> Ranks:
-        germ = germ_at(self.connection, point, self.length)
+        germ = germ_at(self.surface, [self._a_x, *self._matrices, *self._rates], point, self.length)
         sample = Sample(germ, self._a_x, self._matrices)
         ranks, moves = Ranks(sample, [], []), False
         columns, motion = Span(point.prime), Span(point.prime)
@@ -106,7 +109,7 @@ class RankTests:
         Such a q is a family of flows. The carried functions must leave none once they are fixed.
         Nor may a family change one of them at will: that is a field which a gauge removes.
         """
-        germ, full = ranks.first.germ, len(self.unknowns) * self.length
+        germ, full = ranks.first.germ.base, len(self.unknowns) * self.length
         span = Span(germ.point.prime, ranks.columns)
         if len(span) == full:
             return False

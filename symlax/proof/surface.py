@@ -41,7 +41,7 @@ class Surface:
             return
         for index, generator in enumerate(self.ambient.generators):
             if generator.constant or generator.inputs:
-                self._image(index)
+                self.image(index)
         for element in elements:
             denominator = self.ambient.polynomial(element.parts()[1])
             if not denominator.is_constant() and not self.is_nonzero(denominator):
@@ -62,7 +62,7 @@ class Surface:
 
     def _carried_over(self, element: Element) -> Element:
         ring, ambient = self.ring, self.ambient
-        images = {k: self._image(k) for k in element.support()}
+        images = {k: self.image(k) for k in element.support()}
         fractions = [k for k, image in images.items() if not image.parts()[1].is_one()]
 
         def evaluate(polynomial: Polynomial, indices: list[int]) -> Element:
@@ -89,12 +89,12 @@ class Surface:
         """Decided exactly. A value at one point is the quick way to say yes."""
         if self.ambient is self.ring or not element:
             return bool(element)
-        images = {index: self._image(index) for index in element.support()}
+        images = {index: self.image(index) for index in element.support()}
         point = Point(self.ring)
         values = {index: point(image) for index, image in images.items()}
         return bool(point.carried_to(self.ambient, values)(element) or self.restrict(element))
 
-    def _image(self, index: int) -> Element:
+    def image(self, index: int) -> Element:
         return self.ring(self.ambient.generators[index].expression)
 
     def _highest_bound_jet(self, element: Element, done: set[Jet]) -> Jet | None:

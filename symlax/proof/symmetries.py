@@ -76,7 +76,7 @@ class _Search:
     def _affine(
         self, functions: list[Element], fixed: Sequence[Element]
     ) -> tuple[list[Element], nmod_mat]:
-        """The combinations whose flow is Bz + b and keeps `fixed`, and a random mixture of the B."""
+        """The combinations whose flow is Bz + b and keeps `fixed`, and a random mix of the B."""
         ring, size = self.ring, len(self.variables)
         places = list(product(range(size), range(size + 1)))
         columns = [{i: -[*self.variables, ring.one][j]} for i, j in places]

@@ -14,22 +14,24 @@ from math import comb, prod
 from symlax.algebra import Element, Matrix, split, trace
 from symlax.algebra.undetermined import LinearAnsatz
 from symlax.proof.characteristic import OffShell, Operator
-from symlax.proof.connection import Connection
+from symlax.proof.connection import spectral_generators
+from symlax.proof.surface import Surface
+from symlax.systems.calculus import SystemRing
 from symlax.systems.model import Jet
 
 MAX_MONOMIALS = 1500
 
 
 def carried_functions(
-    connection: Connection, characteristics: dict[Jet, Matrix]
+    surface: Surface, characteristics: dict[Jet, Matrix]
 ) -> Iterator[list[tuple[Element, Operator]]]:
     """From ever wider searches: functions I, each with its characteristic.
 
     That is the adjoint of the operator P in D_t I − D_x(T I) = Σ P_j E_j.
     """
-    off_shell = OffShell(connection.ring)
-    for terms in _ansatze(connection, characteristics):
-        closed = _closed_subspace(connection, terms)
+    off_shell = OffShell(surface.ring)
+    for terms in _ansatze(surface, characteristics):
+        closed = _closed_subspace(surface.ring, terms)
         found = [(function, off_shell.curvature(function, flux)) for function, flux in closed]
         usable = [(i, _adjoint(off_shell, p)) for i, p in found if not any(b for _, _, b in p)]
         if usable:
@@ -46,8 +48,8 @@ def _adjoint(off_shell: OffShell, operator: Operator) -> Operator:
     return off_shell.collect(terms)
 
 
-def _ansatze(connection: Connection, characteristics: dict[Jet, Matrix]) -> Iterator[list[Element]]:
-    ring = connection.ring
+def _ansatze(surface: Surface, characteristics: dict[Jet, Matrix]) -> Iterator[list[Element]]:
+    ring = surface.ring
     leaders = [equation.lhs for equation in ring.system.equations]
     state = [
         Jet(lhs.variable, x, t)
@@ -68,32 +70,32 @@ def _ansatze(connection: Connection, characteristics: dict[Jet, Matrix]) -> Iter
         return found
 
     yield monomials(state, 2)
-    yield monomials(wider, 2) + _metric_terms(connection, characteristics)
-    for degree in range(3, len(connection.a_x) + 1):
+    yield monomials(wider, 2) + _metric_terms(surface, characteristics)
+    for degree in range(3, max(map(len, characteristics.values())) + 1):
         yield monomials(state, degree)
 
 
-def _metric_terms(connection: Connection, characteristics: dict[Jet, Matrix]) -> list[Element]:
+def _metric_terms(surface: Surface, characteristics: dict[Jet, Matrix]) -> list[Element]:
     """Σ tr(C_j C_k) u_j' u_k'. For a sigma model in any coordinates, this is its stress tensor."""
-    ring = connection.ring
+    ring = surface.ring
     last = list({unknown.variable: c for unknown, c in characteristics.items()}.items())
     steps = [(1, 0), (0, 1)] if any(unknown.t for unknown in characteristics) else [(1, 0)]
-    metric = [(u, v, trace(a, b)) for u, a in last for v, b in last]
+    metric = [(u, v, surface.restrict(trace(a, b))) for u, a in last for v, b in last]
     found = []
     for first, second in combinations_with_replacement(steps, 2):
         form = ring.dot((g, ring.jet(u, *first) * ring.jet(v, *second)) for u, v, g in metric)
-        found += split(form, connection.spectral)
+        found += split(form, spectral_generators(ring))
     return found
 
 
-def _closed_subspace(connection: Connection, terms: list[Element]) -> list[tuple[Element, Element]]:
+def _closed_subspace(ring: SystemRing, terms: list[Element]) -> list[tuple[Element, Element]]:
     """A basis of the largest span of I with D_t I = D_x J, where J lies in the same span."""
-    ring = connection.ring
+    spectral = spectral_generators(ring)
     while True:
         # A solution that ends among the D_x marks a term that is constant or repeats the others.
         slopes = [ring.d_x(term) for term in terms]
         columns = [{0: slope} for slope in slopes] + [{0: -ring.d_t(term)} for term in terms]
-        solutions = LinearAnsatz(ring, columns, free_of=connection.spectral).kernel()
+        solutions = LinearAnsatz(ring, columns, free_of=spectral).kernel()
         count = len(terms)
         repeats = {max(solution) for solution in solutions if max(solution) < count}
         pairs = [

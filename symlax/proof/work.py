@@ -16,12 +16,16 @@ class Meter:
     """Counts work, and calls `checkpoint` now and then. That may raise to stop the proof."""
 
     def __init__(self, limit: int, checkpoint: Callable[[], object] | None) -> None:
-        self.limit, self.spent = limit, 0
+        self.limit: int | None = limit
+        self.spent = 0
         self._checkpoint, self._next = checkpoint, 0
+
+    def lift_limit(self) -> None:
+        self.limit = None
 
     def __call__(self, cost: int) -> None:
         self.spent += cost + OVERHEAD
-        if self.spent > self.limit or cost > STEP_LIMIT:
+        if self.limit is not None and (self.spent > self.limit or cost > STEP_LIMIT):
             raise OutOfWork
         if self._checkpoint and self.spent >= self._next:
             self._next = self.spent + CHECKPOINT_EVERY

@@ -76,7 +76,7 @@ def substituted(pair, values):
 
 def gauged(system, pair, steps, on_shell=False):
     """Apply 1 + f·e_ij for each step (i, j, f) in turn. With i = j it scales by 1 + f."""
-    bare = system if on_shell else replace(system, constraints=())
+    bare = replace(system, constraints=())
     ring = SystemRing(bare, [*pair.first, *pair.second], pair.curve, on_shell=on_shell)
     matrices = [ring.matrix(pair.first), ring.matrix(pair.second)]
     for i, j, f in steps:

@@ -232,7 +232,8 @@ def test_the_time_direction_counts_for_solvability():
 TRUE_PAIRS = {
     "short pulse": (
         "lam, lam*u_x; lam*u_x, -lam",
-        "lam*u**2/2 + 1/(4*lam), lam*u**2*u_x/2 - u/2; lam*u**2*u_x/2 + u/2, -lam*u**2/2 - 1/(4*lam)",
+        "lam*u**2/2 + 1/(4*lam), lam*u**2*u_x/2 - u/2;"
+        "lam*u**2*u_x/2 + u/2, -lam*u**2/2 - 1/(4*lam)",
         {"fields": ["u"], "equations": ["u_xt = u + u*u_x**2 + u**2*u_xx/2"]},
     ),
     "coupled dispersionless": (
