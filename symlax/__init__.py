@@ -21,6 +21,7 @@ _HOMES = {
     "ode_system": "systems",
     "poisson_system": "systems",
     "chaos": "workflows.chaos",
+    "check": "workflows.check",
     "orbit": "workflows.chaos",
     "section": "workflows.chaos",
     "monodromy": "workflows.spectrum",

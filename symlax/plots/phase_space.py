@@ -14,6 +14,8 @@ from symlax.plots.canvas import LOWEST_SALI, label, panels
 
 _MOST_PANELS = 24
 _GRID = 200
+# No shade is pale, for the dots are small.
+_CHAOTIC_TO_REGULAR = ["#d1261c", "#e08a1e", "#2a9d6f", "#12348f"]
 
 
 def _columns(
@@ -40,7 +42,7 @@ def orbits(result: Any, *variables: Any, ax: Any = None, **style: Any) -> Any:
 
 def section(result: Any, *variables: Any, ax: Any = None, **style: Any) -> Any:
     """The crossings, coloured by the smallest SALI of their orbit; grey if it is not counted."""
-    from matplotlib import colormaps
+    from matplotlib.colors import LinearSegmentedColormap
 
     count, swept = len(result.runs), result.swept
     if count > _MOST_PANELS:
@@ -53,8 +55,10 @@ def section(result: Any, *variables: Any, ax: Any = None, **style: Any) -> Any:
         others = others if half == 1 else list(result.variables[int(skipped == 0) :: half])
     columns, labels = _columns(result, variables, others[:2])
     axes = panels(ax, max(count, 1), columns=max(1, round(count**0.5 + 0.3)))
-    colours = colormaps["viridis"].with_extremes(bad="0.6")
-    look = {"s": 1.0, "linewidths": 0, "cmap": colours, "vmin": np.log10(LOWEST_SALI), "vmax": 0}
+    colours = LinearSegmentedColormap.from_list("sali", _CHAOTIC_TO_REGULAR).with_extremes(
+        bad="0.6"
+    )
+    look = {"s": 1.5, "linewidths": 0, "cmap": colours, "vmin": np.log10(LOWEST_SALI), "vmax": 0}
     for i, (one, run) in enumerate(zip(axes, result.runs, strict=False)):
         points = np.vstack([np.zeros((0, 2)), *(path[:, columns] for path in run.paths)])
         shades = np.repeat(np.log10(run.sali), [len(path) for path in run.paths])

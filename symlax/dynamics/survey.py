@@ -1,0 +1,77 @@
+"""Looking for chaos where the user has named no energy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from symlax.dynamics import local
+from symlax.dynamics.bottom import minima, scatter
+from symlax.dynamics.ensemble import draw, middle_of
+from symlax.dynamics.flow import Flow
+from symlax.dynamics.runs import Run
+from symlax.dynamics.study import Case, Study
+from symlax.dynamics.sweep import sweep
+from symlax.errors import InputError
+
+#: Chaos counts once it shows again at this tolerance.
+CONFIRMING_TOLERANCE = 1e-10
+_HEIGHTS = 4.0 ** np.arange(-8, 9)
+_REFINEMENTS = 5
+
+
+@np.errstate(all="ignore")
+def _energies(flow: Flow) -> list[float | None]:
+    """Rising energies: far apart above the bottom of a well, or those of ever wider clouds."""
+    if not flow.has_energy:
+        return [None]
+    if flow.is_canonical and not flow.constraint_count:
+        bottoms = minima(flow, scatter(flow, middle_of(flow), np.geomspace(1e-6, 10, 32)))
+        if bottoms.size:
+            return (local.energy(flow, bottoms[:, :1]) + _HEIGHTS).tolist()
+    cloud = draw(flow, None, 32, seed=0).starts
+    found = np.median(local.energy(flow, cloud[:, None] * 3.0 ** np.arange(-2, 3)[:, None]), axis=1)
+    return sorted({float(f"{energy:.2g}") for energy in found[np.isfinite(found)]})
+
+
+def survey(
+    study: Study, energies: list[float | None] | None, jobs: int | None, keep: Callable[[Run], None]
+) -> Run | None:
+    """The first run with confirmed chaos, if any. Every other run goes to `keep` as it ends.
+
+    Chaos is often confined to energies just short of escape, so those are searched by bisection.
+    """
+
+    def run_at(energy: float | None, tolerance: float) -> Run | None:
+        try:
+            at = replace(study, tolerance=tolerance)
+            swept = sweep(at, [Case({}, energy)], jobs=jobs, progress=False)
+        except InputError:
+            return None
+        return swept.runs[0] if swept.is_complete else None
+
+    may_refine = energies is None
+    pending = _energies(study.flow.at({})) if energies is None else list(energies)
+    bound = escaping = None
+    refinements = 0
+    while pending and not (study.deadline and study.deadline.expired):
+        energy = pending.pop(0)
+        run = run_at(energy, study.tolerance)
+        if run and run.counts["chaotic"]:
+            run = run_at(energy, CONFIRMING_TOLERANCE)
+            if run and run.counts["chaotic"]:
+                return run
+        if run:
+            keep(run)
+        if not may_refine or run is None:
+            continue
+        if 2 * run.counted > run.orbits:
+            bound = energy
+        elif bound is not None:
+            escaping = energy
+        if bound is not None and escaping is not None:
+            refinements += 1
+            pending = [(bound + escaping) / 2] * (refinements <= _REFINEMENTS)
+    return None

@@ -1,0 +1,132 @@
+"""The answer to "is my system integrable?", with its evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from symlax.printing import Block, Heading, pair_blocks, system_blocks
+from symlax.results.base import Result
+from symlax.results.chaos import Chaos
+from symlax.results.integrals import IntegralsResult
+from symlax.results.lax import LaxResult
+from symlax.systems import Pair, System, system_from_dict, system_to_dict
+from symlax.systems.messages import located
+
+INTEGRABLE = "proved integrable"
+HAS_PAIR = "has a genuine Lax pair"
+CHAOTIC = "chaotic (numerical evidence)"
+UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Check(Result):
+    """`lax`, `integrals` and `chaos` are the three tests' own results, or None for one not run.
+
+    The answer is worked out from them, and never stored.
+    """
+
+    kind = "check"
+
+    system: System
+    lax: LaxResult | None
+    integrals: IntegralsResult | None
+    chaos: Chaos | None
+    notes: tuple[str, ...] = ()
+    interrupted: bool = False
+
+    @property
+    def pair(self) -> Pair | None:
+        return self.lax.pair if self.lax else None
+
+    @property
+    def has_genuine_pair(self) -> bool:
+        return self.lax is not None and self.lax.verdict == "genuine"
+
+    @property
+    def has_enough_integrals(self) -> bool:
+        return self.integrals is not None and self.integrals.proves_integrability
+
+    @property
+    def chaotic_orbits(self) -> int:
+        return sum(run.counts["chaotic"] for run in self.chaos.runs) if self.chaos else 0
+
+    @property
+    def answer(self) -> str:
+        if self.system.is_field:
+            return HAS_PAIR if self.has_genuine_pair else UNDECIDED
+        if self.has_genuine_pair or self.has_enough_integrals:
+            return INTEGRABLE
+        return CHAOTIC if self.chaotic_orbits else UNDECIDED
+
+    @property
+    def reason(self) -> str:
+        if self.answer == UNDECIDED:
+            chaos = "" if self.system.is_field else ", too few integrals and no chaos"
+            return f"No genuine pair{chaos} came to light. That proves nothing either way."
+        if self.answer == CHAOTIC:
+            return "Nearby orbits part exponentially, at two tolerances. This is not a proof."
+        if self.system.is_field:
+            return "The pair is flat on solutions, implies the equations, and no gauge removes λ."
+        proofs = ["a genuine Lax pair"] * self.has_genuine_pair
+        proofs += ["enough independent integrals"] * self.has_enough_integrals
+        doubt = " The orbits that look chaotic cannot be." * bool(self.chaotic_orbits)
+        return f"It has {' and '.join(proofs)}, proved in exact arithmetic.{doubt}"
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = [Heading(self.system.name or "System"), *system_blocks(self.system)]
+        blocks += [Heading(f"Answer: {self.answer}"), self.reason]
+        if self.lax:
+            blocks.append(Heading(f"Lax pair: {self.lax.verdict}"))
+            blocks += pair_blocks(self.pair, self.lax.system) if self.pair else []
+            blocks.append(self.lax.reason)
+        if self.integrals:
+            blocks += self.integrals.findings()
+        if self.chaos and self.chaotic_orbits:
+            blocks += [Heading("Chaos"), *self.chaos.blocks()[1:]]
+        elif self.chaos:
+            blocks += [Heading("Chaos"), _no_chaos(self.chaos)]
+        return [*blocks, *self.notes]
+
+    def to_data(self) -> dict[str, Any]:
+        parts = {"lax": self.lax, "integrals": self.integrals, "chaos": self.chaos}
+        return {
+            "system": system_to_dict(self.system),
+            "answer": self.answer,
+            "reason": self.reason,
+            "notes": self.notes,
+            **{name: part and part.to_dict() for name, part in parts.items()},
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
+        """The pair and the integrals are proved again, for this result's own system."""
+        from symlax.workflows.load import result_from_dict
+
+        def part(name: str, kind: type) -> Any:
+            if data[name] is None:
+                return None
+            with located(name):
+                found = result_from_dict({**data[name], "system": data["system"]})
+            if not isinstance(found, kind):
+                raise ValueError(f"'{name}' holds another kind of result")
+            return found
+
+        with located("system"):
+            system = system_from_dict(data["system"])
+        parts = part("lax", LaxResult), part("integrals", IntegralsResult), part("chaos", Chaos)
+        return cls(system, *parts, tuple(map(str, data["notes"])))
+
+
+def _no_chaos(chaos: Chaos) -> str:
+    counted = [run for run in chaos.runs if run.counted]
+    lost = sum(run.orbits - run.counted for run in chaos.runs)
+    text = f"None of {sum(run.counted for run in counted):,} bounded orbits was chaotic"
+    if energies := [run.energy for run in counted if run.energy is not None]:
+        low, high = min(energies), max(energies)
+        text += (
+            f", at the energy {low:g}" if low == high else f", at energies from {low:g} to {high:g}"
+        )
+    text = f"{text}." if counted else "No orbit stayed bounded."
+    return text + f" {lost:,} orbits escaped, or could not be followed." * bool(lost)

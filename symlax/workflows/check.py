@@ -1,0 +1,113 @@
+"""Is it integrable? The integral search, the chaos test and the pair search, in that order."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symlax.dynamics import inputs
+from symlax.dynamics.runs import Run
+from symlax.dynamics.study import Study
+from symlax.dynamics.survey import CONFIRMING_TOLERANCE, survey
+from symlax.errors import InputError
+from symlax.results.chaos import Chaos
+from symlax.results.check import Check
+from symlax.runner import Deadline, Progress
+from symlax.systems import System, parse_expression
+from symlax.systems.messages import located
+from symlax.workflows.chaos import TOLERANCE
+from symlax.workflows.discover import discover
+from symlax.workflows.integrals import integrals, read_if_given
+from symlax.workflows.verify import verify
+
+_ORBITS = 32
+# Shares of the time limit. The pair search has the rest, or little if the answer is already in.
+_FOR_INTEGRALS, _FOR_CHAOS, _FOR_A_SPARE_PAIR = 0.15, 0.25, 0.05
+
+
+def check(
+    source: Any,
+    *,
+    energy: Any = None,
+    parameters: Mapping[Any, Any] | None = None,
+    time_limit: float = 60,
+    starts: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Check:
+    """One answer, with its evidence.
+
+    It is "proved integrable" (mechanics), "has a genuine Lax pair" (fields), "chaotic (numerical
+    evidence)" or "undecided". Chaos is sought at `energy`, one or many, or else over a wide range.
+    A genuine pair in the source spares the search, which `starts` bounds as in `discover`.
+    """
+    time_limit = inputs.as_positive(time_limit, "the time limit")
+    seed = inputs.as_count(seed, "the seed", 0)
+    given = read_if_given(source, (), {})
+    system = _with_values(given.moving_system, parameters)
+    if energy is not None and system.hamiltonian is None:
+        raise InputError("These equations come with no Hamiltonian, so leave the energy out.")
+    energies = None if energy is None else inputs.as_values(energy, "energy")
+    result = Check(system, None, None, None)
+
+    with Deadline(time_limit) as deadline, Progress("Checking", None, progress) as bar:
+        bar.update(status="integrals")
+        try:
+            found = integrals(system, time_limit=_FOR_INTEGRALS * time_limit)
+            result = replace(result, integrals=found)
+        except InputError as error:
+            result = _noted(result, "integral search", error)
+        if not system.is_field and not deadline.expired:
+            bar.update(status="chaos")
+            try:
+                chaos = _chaos(system, energies, seed, jobs, _FOR_CHAOS * time_limit)
+                result = replace(result, chaos=chaos)
+            except InputError as error:
+                result = _noted(result, "chaos test", error)
+        bar.update(status="Lax pair")
+        is_answered = result.has_enough_integrals or result.chaotic_orbits
+        seconds = _FOR_A_SPARE_PAIR * time_limit if is_answered else time_limit
+        try:
+            if given.parts.first is not None and given.parts.second is not None:
+                stated = verify(system, given.pair)
+                result = replace(result, lax=stated) if stated.system == system else result
+            if not result.has_genuine_pair and not deadline.expired:
+                lax = discover(system, seed=seed, time_limit=seconds, starts=starts, jobs=jobs)
+                result = replace(result, lax=lax)
+        except InputError as error:
+            result = _noted(result, "pair search", error)
+    return replace(result, interrupted=deadline.interrupted)
+
+
+def _noted(result: Check, test: str, error: InputError) -> Check:
+    return replace(result, notes=(*result.notes, f"The {test} did not run: {error}"))
+
+
+def _chaos(system: System, energies: Any, seed: int, jobs: int | None, seconds: float) -> Chaos:
+    flow, quiet, found = inputs.as_flow(system), list[Run](), None
+    flow.at({})
+    with Deadline(seconds) as deadline:
+        study = Study(flow, _ORBITS, math.inf, TOLERANCE, seed, deadline=deadline)
+        found = survey(study, energies, jobs, quiet.append)
+    if found:
+        return Chaos(flow.name, flow.variables, CONFIRMING_TOLERANCE, seed, (found,))
+    runs = tuple(replace(run, histories=None) for run in quiet)
+    return Chaos(flow.name, flow.variables, TOLERANCE, seed, runs)
+
+
+def _with_values(system: System, parameters: Mapping[Any, Any] | None) -> System:
+    """The system with exact values for some of its parameters and free symbols."""
+    known = {symbol.name: symbol for symbol in (*system.parameters, *system.symbols)}
+    values: dict[sp.Symbol, sp.Expr] = {}
+    for name, value in inputs.named(parameters, known, "parameter").items():
+        inputs.as_complex(value, name)
+        with located(name):
+            exact = parse_expression(value) if isinstance(value, str) else system.from_user(value)
+        values[known[name]] = exact
+    symbols = tuple(symbol for symbol in system.symbols if symbol not in values)
+    return replace(system, parameters={**system.parameters, **values}, symbols=symbols)
