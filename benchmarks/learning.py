@@ -219,9 +219,7 @@ def memory(seeds):
             check=True,
             capture_output=True,
         )
-        print(
-            f"  {path.stat().st_size / 1e6:.0f} MB in {time.perf_counter() - start:.1f} s of wall time"
-        )
+        print(f"  {path.stat().st_size / 1e6:.0f} MB in {time.perf_counter() - start:.1f} s")
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
     return [report("Three million rows, GB", [peak], 2)]
 

@@ -189,7 +189,7 @@ def figure_8(study, figure):
 
 
 def figure_9(study, figure):
-    """The Morse oscillator. The network's zero is the bottom of the well, where the true H is −1."""
+    """The Morse oscillator. The network's zero is the well's bottom, where the true H is −1."""
     left, right = figure.subplots(1, 2)
     x = np.linspace(0.3, 4, 300)
     for a in (1.0, 1.5, 2.0):

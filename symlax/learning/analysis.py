@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -29,9 +30,7 @@ def taylor_coefficients(
 ) -> dict[tuple[int, ...], float]:
     """β in H = Σ β_i Π_k (z_k − about_k)^i_k, by carrying power series through the layers."""
     size = len(about)
-    require_at_most(
-        np.prod(1 + order / np.arange(1, size + 1)), _TAYLOR_TERMS, "the number of terms"
-    )
+    require_at_most(math.comb(size + order, size), _TAYLOR_TERMS, "the number of terms")
     powers = [tuple(row) for row in exponents_up_to(order, [order] * size).astype(int).tolist()]
     index = {power: i for i, power in enumerate(powers)}
     # For each monomial, where its products with the first few monomials land.

@@ -43,7 +43,7 @@ def assemble(members: Sequence[Network], data: Trajectories) -> tuple[Model, boo
 
 
 def _zeroed_at(model: Model, bottoms: np.ndarray, values: np.ndarray) -> Model:
-    """Follow the bottom with the lowest polynomial that will do: H is flat there, so little will."""
+    """Follow the bottom with the lowest polynomial that will do. H is flat there."""
     channels = model.scaling.channels(values)
     scales = model.scaling.scales(channels)
     states = model.scaling.centres(channels) + bottoms * scales[:, :-1]

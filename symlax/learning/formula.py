@@ -100,7 +100,8 @@ def _judge(
         return Verdict((), None, f"no sum of up to {MOST_TERMS} terms fits")
     train = train[: _DESIGN_NUMBERS // (train.states.shape[-1] * len(library.terms))]
     samples = min(samples, train.gradients.size)
-    triangle, checks = np.linalg.qr(library.design(train), mode="r"), library.design(test)
+    triangle = np.asarray(np.linalg.qr(library.design(train), mode="r"))
+    checks = library.design(test)
     candidates = []
     for tolerance in _TOLERANCES:
         regression = Regression(_unit_gram(triangle), samples, tolerance)
@@ -110,9 +111,9 @@ def _judge(
         is_simple = all(term.is_simple for term in terms)
         fits = bool(terms) and error <= max(allowed, 3 * tolerance * is_simple)
         # The best is the most exact of the simple formulas, or else the shortest of the others.
-        rank = (fits, is_simple, -tolerance if is_simple else tolerance) if fits else (fits, -error)
+        rank = (fits, fits and is_simple, (-1) ** is_simple * tolerance if fits else -error)
         candidates.append((rank, terms, error, library.only(np.flatnonzero(weights).tolist())))
-    (fits, is_simple, *_), terms, error, used = max(candidates, key=lambda c: c[0])
+    (fits, is_simple, _), terms, error, used = max(candidates, key=lambda c: c[0])
     if not fits:
         reason = f"the best is off by {error:.1e} on orbits left out, where {allowed:.1e} would fit"
         return Verdict((), error, reason)

@@ -15,8 +15,7 @@ from symlax.codegen.machine import Machine, Value, Values
 class Units:
     """H = Σ v tanh(w·y + b) + c·y + y·My/2, where y = x[first : first + size] − origin.
 
-    With r = 1/(1 + exp(2w·y + 2b)), tanh is 1 − 2r and sech² is 4r(1 − r), so one exponential
-    gives every derivative. `packed` lays out the numbers that stand from `weights[start]` on.
+    `packed` lays out the numbers that stand from `weights[start]` on.
     """
 
     start: int
@@ -37,11 +36,9 @@ class Units:
         return self.start + (self.count + 1) * self._stride
 
     def packed(self, origin: Any, c: Any, M: Any, w: Any, b: Any, v: Any) -> np.ndarray:
-        """The row (origin, c, M, 0, 0), then for each unit (2w, 4vw, 8v w wᵀ, 2b, v)."""
+        """The row (origin, c, M, 0, 0), then for each unit (w, vw, −2v w wᵀ, b, v)."""
         k, l = np.array(self._pairs).T
-        rows = np.column_stack(
-            [2 * w, 4 * v[:, None] * w, 8 * v[:, None] * w[:, k] * w[:, l], 2 * b, v]
-        )
+        rows = np.column_stack([w, v[:, None] * w, -2 * v[:, None] * w[:, k] * w[:, l], b, v])
         return np.concatenate([origin, c, M[k, l], [0, 0], rows.ravel()])
 
     def _shortcut(self, m: Machine, x: Values) -> tuple[Values, Values, Values]:
@@ -61,14 +58,14 @@ class Units:
         total = m.weight(row + (self._stride - 2))
         for k in range(self.size):
             total = m.weight(row + k) * y[k] + total
-        return row, 1.0 / (1.0 + m.exp(total))
+        return row, m.tanh(total)
 
     def energy(self, m: Machine, x: Values) -> Value:
         y, c, slopes = self._shortcut(m, x)
 
         def add(index: Any, total: Values) -> Values:
-            row, r = self._unit(m, y, index)
-            return [m.weight(row + (self._stride - 1)) * (1.0 - 2.0 * r) + total[0]]
+            row, value = self._unit(m, y, index)
+            return [m.weight(row + (self._stride - 1)) * value + total[0]]
 
         quadratic = 0.5 * sum(y[k] * (c[k] + slopes[k]) for k in range(self.size))
         return m.repeat(self.count, add, [quadratic])[0]
@@ -78,9 +75,9 @@ class Units:
         y, _, totals = self._shortcut(m, x)
 
         def add(index: Any, totals: Values) -> Values:
-            row, r = self._unit(m, y, index)
-            slope = r - r * r
-            bend = slope * (r + r - 1.0)
+            row, value = self._unit(m, y, index)
+            slope = 1.0 - value * value
+            bend = slope * value
             return [
                 m.weight(row + (self.size + i)) * (slope if i < self.size else bend) + total
                 for i, total in enumerate(totals)

@@ -106,7 +106,7 @@ class Library:
             if not isinstance(shape, tuple):
                 slope[:] = self._own_slope(shape, windows).T
                 continue
-            for k in np.flatnonzero(shape):
+            for k in np.flatnonzero(shape).tolist():
                 if (lower := lowered(shape, k)) not in means:
                     means[lower] = np.einsum("wi->w", samples(lower))
                 slope[k] = shape[k] / self.sizes[k] * means[lower]

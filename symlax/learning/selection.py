@@ -182,7 +182,7 @@ class Search:
     def _parameter_forms(self) -> list[Move]:
         """Masses enter as 1/m, frequencies as ω², and scales by stretching with log α."""
         moves: list[Move] = []
-        explained = min(1.15 * self._best.fit_error, 2 * self._floor)
+        explained = min(1.4 * self._best.fit_error, 2 * self._floor)
         if (self._best.parameter_error or 0) < max(explained, 1e-3):
             return moves
         for i, values in enumerate(self._values):

@@ -17,7 +17,7 @@ from symlax.learning.trajectories import Names
 from symlax.systems.limits import require_at_most
 from symlax.systems.messages import quoted
 
-MEMBERS, LAYERS, WIDTH, DEGREE = 200, 8, 4096, 30
+MEMBERS, LAYERS, WIDTH, DEGREE = 100, 8, 4096, 30
 _KEY = "symlax"
 
 

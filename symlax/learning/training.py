@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +27,7 @@ class Training:
     history: list[float] = field(default_factory=list)
     best: Trial | None = None
     is_complete: bool = False
+    _finish: Callable[[], list[Network]] = list
 
     def default(self, windows: Windows, survey: Survey, members: int, deadline: Deadline) -> None:
         """Choose settings by validation. `history` is the best error after each trial."""
@@ -69,5 +72,7 @@ class Training:
         return self._finish() if self.history else []
 
 
-def _settings(saved: dict) -> Settings:
-    return Settings(**{key: tuple(v) if isinstance(v, list) else v for key, v in saved.items()})
+def _settings(saved: dict[str, Any]) -> Settings:
+    for key in ("units", "sharpness", "powers"):
+        saved[key] = tuple(saved[key])
+    return Settings(**saved)

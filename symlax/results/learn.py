@@ -23,6 +23,7 @@ from symlax.learning.trajectories import Names
 from symlax.learning.windows import Survey
 from symlax.printing import Block, Formula, Heading, Table
 from symlax.results.base import Result, save_bytes
+from symlax.results.learn_notes import notes
 from symlax.results.prediction import Prediction
 from symlax.systems import (
     System,
@@ -149,6 +150,12 @@ class Learned(Result):
         self.model.check_parameters(vector[None])
         return vector
 
+    def plot(self, ax: Any = None) -> Any:
+        """How the error fell during training. Returns the axes."""
+        from symlax.plots.learning import training
+
+        return training(self, ax)
+
     def torch(self) -> Any:
         """The network as a `torch.nn.Module`, from points (states, then parameters) to H."""
         from symlax.learning.module import HamiltonianNetwork
@@ -186,7 +193,7 @@ class Learned(Result):
             Heading(title),
             *self._formula_blocks(),
             Table(["Hamilton's equations", "Relative error"], rows),
-            *self._notes(),
+            *notes(self),
         ]
 
     def _formula_blocks(self) -> list[Block]:
@@ -205,43 +212,6 @@ class Learned(Result):
             *blocks,
             "What is proved of this formula is proved of the formula, not of the data.",
         ]
-
-    def _notes(self) -> list[Block]:
-        survey, model = self.survey, self.model
-        low, high = model.data_range[:, len(model.names.state) :]
-        ranges = [
-            f", {name} = {a:g}" if a == b else f", {name} from {a:g} to {b:g}"
-            for name, a, b in zip(model.names.parameters, low, high, strict=True)
-        ]
-        zero = (
-            "the bottom of the well"
-            if self.has_well
-            else "a low-lying sample, for the data surround no minimum"
-        )
-        notes = {
-            f"Data: {survey.rows:,} rows in {survey.orbits:,} orbit{'s' * (survey.orbits != 1)}"
-            f"{''.join(ranges)}, with noise of about {survey.noise:.0e} of their spread. The fit "
-            f"used {survey.windows:,} windows of {survey.window_rows} rows.": True,
-            f"No window spans any of the {survey.gaps:,} gaps.": survey.gaps,
-            f"{survey.stranded_rows:,} rows lie in stretches too short for a window, and were "
-            "not used.": survey.stranded_rows,
-            f"{survey.rough_windows:,} more windows were set aside as too rough: they hold a jump, "
-            "an outlier, or motion too fast for the steps.": survey.rough_windows,
-            f"The network's H is zero at {zero}.": True,
-        }
-        warnings = {
-            "The network fits far worse than the noise explains. Friction, forcing, momenta that "
-            "are not conjugate to their coordinates, or a missing variable would do that, and so "
-            "would an angle that winds on without bound, or an H too intricate for it.": self.errors.fitted
-            > max(0.02, 8 * survey.noise_floor),
-            "One orbit fixes H only along that orbit. Add orbits at other energies.": survey.orbits
-            == 1,
-            "Training was stopped early.": not self.is_complete,
-        }
-        paragraphs = (
-            " ".join(text for text, holds in said.items() if holds) for said in (notes, warnings)
-        )
-        return [paragraph for paragraph in paragraphs if paragraph]
 
     def to_data(self) -> dict[str, Any]:
         formula = self.formula

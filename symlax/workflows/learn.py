@@ -94,11 +94,12 @@ def learn(
             verdict = find_formula(windows, survey, model, degree, own_terms)
         fit_error = model.error(windows[:2000])
     best = training.best
+    left_out = (best.orbit_error, best.parameter_error) if best else (None, None)
     return Learned(
         model,
         verdict,
         survey,
-        Errors(fit_error, best and best.orbit_error, best and best.parameter_error),
+        Errors(fit_error, *left_out),
         tuple(training.history),
         has_well,
         training.is_complete,

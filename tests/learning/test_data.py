@@ -52,10 +52,11 @@ def test_outliers_are_set_aside_and_reported(henon_heiles, data):
     assert henon_heiles.error(result, 0.5) < 1e-4
 
 
-@pytest.mark.parametrize("step", [0.1, 0.004])
+@pytest.mark.parametrize("step", [0.1, 0.02])
 def test_noise_is_measured_and_averaged_away(henon_heiles, step):
-    times = np.arange(0, 100 if step > 0.01 else 25, step)
+    times = np.arange(0, 100 if step > 0.05 else 30, step)
     result = henon_heiles.learn(henon_heiles.orbits(VALUES, times=times, noise=0.01))
+    assert (result.survey.window_rows > 48) == (step < 0.05)
     assert result.survey.noise == pytest.approx(0.01, rel=0.15)
     assert henon_heiles.error(result, 0.65) < 2e-3
     assert sp.expand(result.hamiltonian - henon_heiles.formula) == 0

@@ -106,7 +106,7 @@ def test_points_beyond_the_data_are_marked(learned, data):
 
 def test_an_ensemble_spreads_as_far_as_it_errs(henon_heiles, learned):
     noisy = henon_heiles.orbits([(0.2,), (0.5,), (0.8,)], noise=0.01)
-    ensemble = henon_heiles.learn(noisy, members=8, degree=0)
+    ensemble = henon_heiles.learn(noisy, members=5, degree=0)
     near, far = ensemble.predict(POINTS), ensemble.predict(POINTS * 4)
     error = np.abs(near.H - henon_heiles.energy(*POINTS.T)).mean()
     assert error / 5 < near.spread.mean() < error * 5

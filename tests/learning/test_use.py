@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sympy as sp
+from matplotlib.figure import Figure
 from scipy.integrate import solve_ivp
 
 import symlax
@@ -81,6 +82,11 @@ def test_a_section_of_the_network_is_the_true_one(learned, true):
         symlax.section(s, initial=[START], time=40, parameters={"a": 0.7}) for s in (learned, true)
     )
     assert ours.paths[0] == pytest.approx(exact.paths[0], abs=1e-3)
+
+
+def test_the_training_plot_shows_the_history(learned, by_adam):
+    for result in (learned, by_adam):
+        assert tuple(result.plot(Figure().subplots()).lines[0].get_ydata()) == result.history
 
 
 def test_training_data_spread_over_the_energies(henon_heiles, true):
