@@ -129,6 +129,8 @@ def _fields(
         meter.limit = UNLIMITED
         if too_long:
             found.notes.append("The next are very long; ask for them with a count.")
+        elif 0 < len(laws.found) < count:
+            found.notes.append("The next orders in λ gave nothing new.")
         if laws.found or too_long:
             return
         found.pair = None

@@ -16,8 +16,7 @@ from symlax.conserved.spelling import spell
 from symlax.conserved.tidy import normaliser, shortened
 from symlax.systems import Jet, Pair, System
 
-# A series is dropped after this many orders in a row without a new law, times the matrices' size.
-_BARREN_ORDERS = 3
+_BARREN_ORDERS = 12  # with two more for each row: so many without a new law end a series
 
 
 class Law(NamedTuple):
@@ -98,7 +97,7 @@ def from_pair(laws: Laws, pair: Pair, count: int, longest: int) -> bool:
 
     Returns whether it stopped short because the densities grew past `longest` terms.
     """
-    series = expansions(laws.ring, *laws.ring.connection(pair), length=3 * count + 12)
+    series = expansions(laws.ring, *laws.ring.connection(pair), length=6 * count + 6)
     heads = {k: next(terms) for k, terms in enumerate(series)}
     barren, skipped = dict.fromkeys(heads, 0), dict.fromkeys(heads, 0)
     while heads:
@@ -110,6 +109,6 @@ def from_pair(laws: Laws, pair: Pair, count: int, longest: int) -> bool:
             barren[k] = 0 if laws.offer(density, flux) else barren[k] + 1
         if len(laws.found) == count:
             return False
-        if skipped[k] < 2 and barren[k] <= _BARREN_ORDERS * pair.first.rows:
+        if skipped[k] < 2 and barren[k] <= _BARREN_ORDERS + 2 * pair.first.rows:
             heads[k] = next(series[k])
     return any(skipped.values())

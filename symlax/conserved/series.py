@@ -51,7 +51,7 @@ class Place:
     def __init__(
         self, ring: Ring, generators: list[int], centre: Element | None, length: int
     ) -> None:
-        self.ring, self.length = ring, length
+        self.ring, self.length, self._orders = ring, length, length
         parameter, *algebraic = generators
         self._values = {parameter: {-1: ring.one} if centre is None else {1: ring.one}}
         if centre:
@@ -88,6 +88,7 @@ class Place:
         if slope.denominator > 1:
             self._values = {k: ramified(s, slope.denominator) for k, s in self._values.items()}
             return self._branch(relation)
+        self.length = max(self.length, self._orders * abs(int(slope)))
         edge = [c.get(int(slope) * (degree - k), ring.zero) for k, c in enumerate(expanded)]
         starts = roots(ring, edge) if any(edge[1:-1]) else [radical(ring, -edge[0], degree)]
         simple = [s for s in starts if ring.total(k * c * s ** (k - 1) for k, c in enumerate(edge))]

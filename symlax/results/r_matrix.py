@@ -90,6 +90,7 @@ class RMatrixResult(Result):
                 r = matrix_from_rows(rows, system, extra)
                 if r.rows != lax.rows**2:
                     raise InputError(f"r must have {lax.rows**2} rows.")
+                r = relation.to_matrix(relation.from_matrix(r))
                 solution = judge(relation, r, is_field=system.is_field)
             decided = True
         return cls(system, local, lax, curve, solution, decided, deadline.interrupted)
@@ -139,7 +140,7 @@ class RMatrixResult(Result):
             relation = "{L₁, L₂} = [r₁₂, L₁ + L₂]"
         else:
             relation = "{L₁, L₂} = [r₁₂, L₁] − [r₂₁, L₂]"
-        renamed = " and ".join(f"{in_greek(b)} for {pretty(a)}" for a, b in solution.second.items())
+        renamed = ", ".join(f"{in_greek(b)} for {pretty(a)}" for a, b in solution.second.items())
         text = f"This r solves {relation}." + f" The second space has {renamed}." * bool(renamed)
         if solution.yang_baxter is None:
             return f"{text} It depends on the state; none is free of it."

@@ -70,14 +70,13 @@ class Given:
 
     def expressions(self, items: Any, name: str) -> list[sp.Expr]:
         """One expression or several, as text or in the user's own sympy objects."""
-        items = [items] if isinstance(items, str | sp.Basic | int | float) else list(items)
         bound = sp.Tuple(*self.parts.curve).free_symbols
         with located(name):
             return [
-                parse_expression(item, self.system, bound)
-                if isinstance(item, str)
-                else self.system.from_user(item)
-                for item in items
+                self.system.from_user(item)
+                if isinstance(item, sp.Expr | complex)
+                else parse_expression(item, self.system, bound)
+                for item in (items if isinstance(items, list | tuple) else [items])
             ]
 
 
