@@ -1,0 +1,61 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import symlax
+
+SYSTEMS = Path(__file__).parents[1] / "systems"
+# Time limits so long that only the number of starts ends a search.
+BOUNDED = {"starts": 64, "time_limit": 600}
+
+
+def test_the_euler_top_is_proved_integrable_and_shows_no_chaos():
+    result = symlax.check("euler-top", **BOUNDED)
+    assert result.answer == "proved integrable"
+    assert result.has_enough_integrals
+    assert result.chaos.runs and not result.chaotic_orbits
+
+
+def test_a_field_has_a_genuine_pair(cli):
+    out = cli("check", SYSTEMS / "field" / "kdv.toml", "--json")
+    assert (out.status, out.json["answer"], out.json["chaos"]) == (
+        0,
+        "has a genuine Lax pair",
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        SYSTEMS / "mechanics" / "fake-henon-heiles-glued.toml",
+        "H = p1^2/2 + p2^2/2 + q1^2/2 + q2^2/2 + 30 (q1^2 q2 - q2^3/3)",
+        "lorenz",
+    ],
+)
+def test_chaos_is_found_with_no_energy_given(source):
+    assert symlax.check(source, **BOUNDED).answer == "chaotic (numerical evidence)"
+
+
+def test_finding_nothing_is_undecided():
+    result = symlax.check("henon-heiles", energy=0.01, **BOUNDED)
+    assert result.answer == "undecided"
+    assert "None of 32 bounded orbits was chaotic" in repr(result)
+    assert symlax.check("kdv-burgers", **BOUNDED).answer == "undecided"
+
+
+def test_a_value_can_make_a_family_integrable():
+    family = "H = p1^2/2 + p2^2/2 + q1^2/2 + q2^2/2 + q1^2 q2 + b q2^3"
+    assert "--set b=" in symlax.check(family, **BOUNDED).notes[0]
+    assert symlax.check(family, parameters={"b": "1/3"}, **BOUNDED).answer == "proved integrable"
+
+
+def test_an_edited_file_cannot_claim_a_proof(tmp_path):
+    path = tmp_path / "check.json"
+    symlax.check("henon-heiles", energy=0.01, **BOUNDED).save(path)
+    data = json.loads(path.read_text())
+    data["answer"] = "proved integrable"
+    data["lax"] = symlax.verify(SYSTEMS / "mechanics" / "henon-heiles-kdv5.toml").to_dict()
+    path.write_text(json.dumps(data))
+    assert symlax.load(path).answer == "undecided"
