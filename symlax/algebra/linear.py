@@ -58,7 +58,7 @@ def split(element: Element, generators: set[int]) -> list[Element]:
 
 def by_monomial(polynomial: Polynomial, slots: Sequence[int]) -> dict[tuple[int, ...], Polynomial]:
     """The coefficient of each monomial in some of flint's variables, by its exponents."""
-    groups = {(): polynomial}
+    groups: dict[tuple[int, ...], Polynomial] = {(): polynomial}
     for slot in slots:
         groups = {
             (*powers, power): coefficient

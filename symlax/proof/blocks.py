@@ -111,9 +111,9 @@ class MovingBlocks:
 
 def spectrum(lax: Matrix, projector: Matrix) -> Iterator[Element]:
     """The characteristic polynomial's coefficients on the projector's range (Le Verrier)."""
-    degree = trace(projector).rational()
+    degree = int(trace(projector).rational() or 0)
     adjugate = projector
-    for k in range(1, int(degree or 0) + 1):
+    for k in range(1, degree + 1):
         coefficient = trace(lax, adjugate) * fmpq(-1, k)
         yield coefficient
         if k < degree:

@@ -155,7 +155,7 @@ class _Judge:
 
     def _invariant(self, factors: list[tuple[Jet, int]]) -> Witnesses:
         """The trace of these ∇ᵏC_j, unless it takes long formulas to reach."""
-        matrices = []
+        matrices: list[Matrix] = []
         for unknown, order in factors:
             if not (matrices and factors[0] == factors[1]):
                 matrix = self.matrices[unknown]

@@ -50,6 +50,9 @@ def prove(
 
     proof = _prove(change.system, change.forward(pair), meter)
     witness = tuple(Witness(label, back(value)) for label, value in proof.witness)
+    if system.is_field and proof.verdict not in ("none", "wrong"):
+        note = "Equations are counted in linear combinations that simplify the system."
+        proof = replace(proof, reason=f"{proof.reason} {note}")
     return replace(proof, witness=witness, integrals=tuple(map(back, proof.integrals)))
 
 

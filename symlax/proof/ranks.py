@@ -60,10 +60,16 @@ class RankTests:
         orders: dict[object, int] = {}
         for jet in ring.free_jets(a_x):
             orders[jet.variable, jet.t] = max(jet.x, orders.get((jet.variable, jet.t), 0))
+        in_t = max((j.t for j in ring.free_jets(a_x + entries(self.connection.a_t))), default=0)
         slots = [ring.slot(k) for k in self.connection.spectral]
         degrees = [[sum(part.degrees()[s] for s in slots) for part in e.parts()] for e in a_x if e]
         degree = sum(int(max(column)) for column in zip(*degrees, strict=True))
-        return 3 + sum(orders.values()) + min(MAX_ORDER_FROM_LAM, len(self.connection.a_x) * degree)
+        return (
+            3
+            + in_t
+            + sum(orders.values())
+            + min(MAX_ORDER_FROM_LAM, len(self.connection.a_x) * degree)
+        )
 
     def ranks(self, point: Point) -> Ranks:
         germ = germ_at(self.surface, [self._a_x, *self._matrices, *self._rates], point, self.length)

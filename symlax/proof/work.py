@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 WORK_LIMIT = 1_000_000_000  # in products of two terms
-STEP_LIMIT = 100_000_000  # one call into flint, which nothing can interrupt
+STEP_SHARE = 20  # one call into flint cannot be interrupted, so it may take only 1/20 of the limit
 OVERHEAD = 100  # what one call from Python costs, in the same unit
 CHECKPOINT_EVERY = 200_000
 
@@ -25,7 +25,7 @@ class Meter:
 
     def __call__(self, cost: int) -> None:
         self.spent += cost + OVERHEAD
-        if self.limit is not None and (self.spent > self.limit or cost > STEP_LIMIT):
+        if self.limit is not None and max(self.spent, STEP_SHARE * cost) > self.limit:
             raise OutOfWork
         if self._checkpoint and self.spent >= self._next:
             self._next = self.spent + CHECKPOINT_EVERY

@@ -45,8 +45,9 @@ class SystemRing(Ring):
             self._plan_constraint(constraint)
         for jet in self.eliminated:
             self(jet.symbol)
-        self.bind_curve(curve)
-        self.prepare([*(e.rhs for e in system.equations), *functions])
+        functions = [*(e.rhs for e in system.equations), *functions]
+        self.bind_curve(_one_branch(curve, [*functions, *system.parameters.values()]))
+        self.prepare(functions)
 
     def jet(self, variable: sp.Symbol, x: int = 0, t: int = 0) -> Element:
         return self(Jet(variable, x, t).symbol)
@@ -68,16 +69,21 @@ class SystemRing(Ring):
     def bind_curve(self, curve: Iterable[sp.Expr]) -> None:
         """Solve each polynomial for a spectral symbol that the earlier ones left open."""
         taken = {*self.system.symbols, *self.system.parameters}
-        for relation in curve:
+
+        def unbound(relation: sp.Expr) -> list[sp.Symbol]:
+            return [s for s in relation.free_symbols - taken - {lam} if not self.knows(s)]
+
+        pending = list(curve)
+        while pending:
+            relation = pending.pop(min(range(len(pending)), key=lambda k: len(unbound(pending[k]))))
             if any(self.system.jet_of(s) for s in relation.free_symbols):
                 raise InputError(f"The curve {relation} = 0 must not hold the system's variables.")
-            new = [s for s in relation.free_symbols - taken - {lam} if not self.knows(s)]
-            if new:
+            if new := unbound(relation):
                 self.bind(max(new, key=str), relation)
             elif self(relation):
                 raise InputError(
-                    f"The curve's equation {relation} = 0 binds no new symbol. "
-                    "List the equations so that each brings in one."
+                    f"The curve's equation {relation} = 0 binds no new symbol, and does not "
+                    "follow from the others."
                 )
 
     def define(self, symbol: sp.Symbol) -> Element:
@@ -186,6 +192,21 @@ class SystemRing(Ring):
                 value = self.d_t(value)
             if value != self.jet(leader.variable, max(lhs.x, leader.x), max(lhs.t, leader.t)):
                 raise InputError(f"The flow does not preserve the constraint {constraint} = 0.")
+
+
+def _one_branch(curve: Iterable[sp.Expr], functions: list[sp.Expr]) -> list[sp.Expr]:
+    """r⁴ + 1 factors once I is at hand. Where nothing else holds I, either factor will do."""
+    curve = list(curve)
+    for position, relation in enumerate(curve):
+        if len(relation.free_symbols) == 1 and (poly := relation.as_poly(domain="QQ")):
+            factors = poly.set_domain(sp.QQ_I).factor_list()[1] if poly.degree() % 2 == 0 else []
+            if (
+                len(factors) == 2
+                and poly.is_irreducible
+                and not sp.Tuple(*functions, *curve).has(sp.I)
+            ):
+                curve[position] = factors[0][0].as_expr()
+    return curve
 
 
 def _divides(leader: Jet, jet: Jet) -> bool:

@@ -18,7 +18,7 @@ from symlax.systems.model import Jet, System
 if TYPE_CHECKING:
     from symlax.systems.change import Change
 
-SLACK = 2  # a change must rid the denominators of this many variables to be worth its cost
+FEW = 3  # denominators in so few variables cost less than a change
 
 
 def untangled(system: System) -> Change | None:
@@ -28,12 +28,12 @@ def untangled(system: System) -> Change | None:
     held.sort(key=len)
     entangled = not all(variables - set().union(*held[:k]) for k, variables in enumerate(held))
     below = {jet.variable for base in bases for jet in system.jets_in(base).values()}
-    if not entangled and len(below) <= SLACK:
+    if not entangled and len(below) <= FEW:
         return None
     ring = Ring()
     needs = sorted((_linear_forms(ring, system, c) for c in system.constraints), key=len)
     denominators = [form for base in bases for form in _linear_forms(ring, system, base)]
-    if not entangled and len(below) < len(row_reduce(denominators)) + SLACK:
+    if not entangled and len(below) == len(row_reduce(denominators)):
         return None
     needs.append(denominators)
     size = len(system.variables)

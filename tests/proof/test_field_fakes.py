@@ -308,3 +308,27 @@ def test_a_gauge_may_hold_exponentials_of_lam():
     assert verdict(system, gauged(system, pair, [(0, 0, sp.exp(lam * u) - 1)])) == "genuine"
     frozen = gauged(system, kdv(parameter=1), [(0, 0, sp.sqrt(lam + u) - 1), (1, 0, sp.exp(lam))])
     assert verdict(system, frozen) == "partial"
+
+
+def test_an_integrable_part_hidden_behind_time_derivatives():
+    """w = u + v_tttttt solves sine-Gordon, and v a nonlinear equation of its own."""
+    free, order = fields("u v", "u_xt = 0", "v_xt = v**2"), 6
+    hidden = u + total_derivative(v, free, t=order)
+    forcing = total_derivative(v**2, free, t=order)
+    system = fields("u v", f"u_xt = sin({hidden}) - ({forcing})", "v_xt = v**2")
+    values = {u: hidden, u_x: total_derivative(hidden, free, x=1)}
+    falls_short(system, substituted(known("sine-gordon")[1], values), "free function")
+
+
+@pytest.mark.parametrize(
+    "curve", [["r**4 + 1"], ["r**2 + 1"], ["r**2 - s**2 = 1", "s**3 = 2"], ["r**2 + r + 1"]]
+)
+def test_algebraic_numbers_bound_in_a_curve(curve):
+    system, pair = stated(
+        "0, r; (lam - u)/r, 0",
+        "u_x, -r*(4*lam + 2*u); (2*lam*u - 4*lam**2 + 2*u**2 + u_xx)/r, -u_x",
+        curve=curve,
+        fields=["u"],
+        equations=[KDV],
+    )
+    assert verdict(system, pair) == "genuine"
