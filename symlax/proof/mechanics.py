@@ -12,7 +12,7 @@ from symlax.proof.connection import Connection
 from symlax.proof.excluded import leading_minor
 from symlax.proof.liouville import Count, PhaseSpace
 from symlax.proof.surface import Surface
-from symlax.proof.symmetries import hidden_by_symmetry
+from symlax.proof.symmetries import Symmetries, hidden_by_symmetry
 from symlax.proof.verdict import Finding, Witnesses
 
 HOLDS = "The Lax equation holds"
@@ -138,9 +138,9 @@ class _Judge:
                 return text, [("f", f), ("g", g), ("{f, g}, which is not zero", bracket)]
         return text, []
 
-    def _genuine(self, count: Count, symmetries: list[Element]) -> Finding:
+    def _genuine(self, count: Count, symmetries: Symmetries) -> Finding:
         space, chosen = self.space, count.chosen
-        up_to = " up to the point symmetries that the functions below generate" * bool(symmetries)
+        up_to = " up to point symmetries" * bool(symmetries)
         if space.poisson is None:
             enough = f", one fewer than the state's {space.dimension} dimensions"
         else:
@@ -156,7 +156,7 @@ class _Judge:
         def ranks(at: Point) -> list[int]:
             blocks = MovingBlocks(self.lax, self.rate, at)
             rank = space.rank if space.poisson is None else space.flow_rank
-            others = [space.rank(self._seen(blocks), at), space.flow_rank(symmetries, at)]
+            others = [space.rank(self._seen(blocks), at), symmetries.rank(space, at)]
             return [rank(chosen, at), int(blocks.all_move), *others]
 
         def suspects() -> list[Element]:
@@ -166,7 +166,9 @@ class _Judge:
             return [*chosen, *(leading_minor(rows, self.point) for rows in matrices)]
 
         generic = cache(lambda: ranks(self.point))
-        witness: Witnesses = [("generator of a point symmetry", g) for g in symmetries]
+        witness: Witnesses = [("generator of a point symmetry", g) for g in symmetries.generators]
+        shift = f"a translation of ({', '.join(map(str, space.variables))}) that is a symmetry"
+        witness += [(shift, [vector]) for vector in symmetries.translations]
         finding = Finding("genuine", reason, witness, chosen, suspects=suspects)
         finding.holds_at = lambda at: ranks(at) == generic()
         return finding

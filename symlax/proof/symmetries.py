@@ -3,33 +3,56 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import combinations_with_replacement, product
 from math import prod
 from typing import Any
 
 from flint import nmod_mat
 
-from symlax.algebra import Element, Point, row_reduce
+from symlax.algebra import Element, Point, Span, row_reduce
 from symlax.algebra.undetermined import LinearAnsatz
-from symlax.proof.liouville import PhaseSpace
+from symlax.proof.liouville import PhaseSpace, Vector
+from symlax.systems.jets import gradient
 
 MAX_DEGREE = 2  # of a symmetry's vector field in the coordinates
 
 
+@dataclass
+class Symmetries:
+    """The flows of `generators`, and translations across the symplectic leaves, which have none."""
+
+    generators: list[Element]
+    translations: list[Vector]
+
+    def __bool__(self) -> bool:
+        return bool(self.generators or self.translations)
+
+    def vectors(self, space: PhaseSpace) -> list[Vector]:
+        return [*map(space.flow, self.generators), *self.translations]
+
+    def rank(self, space: PhaseSpace, point: Point) -> int:
+        return len(Span(point.prime, (list(map(point, v)) for v in self.vectors(space))))
+
+
 def hidden_by_symmetry(
     space: PhaseSpace, seen: Sequence[Element], spectral: set[int], point: Point
-) -> list[Element] | None:
-    """Generators of point symmetries that span every direction in which `seen` is constant."""
+) -> Symmetries | None:
+    """Point symmetries that span every direction in which `seen` is constant."""
     blind = space.dimension - space.rank(seen, point)
     if not blind:
-        return []
+        return Symmetries([], [])
     if space.poisson is None:
         return None
-    for generators in _Search(space, spectral, point).generators(seen):
-        flows = [space.flow(g) for g in generators]
-        changes = [dict(enumerate(space.along(flow, f) for flow in flows)) for f in seen]
-        if space.flow_rank(generators, point) - len(row_reduce(changes)) >= blind:
-            return generators
+    search = _Search(space, spectral, point)
+    translations = search.translations()
+    for generators in search.generators(seen):
+        for found in (Symmetries(generators, []), Symmetries(generators, translations)):
+            changes = [
+                dict(enumerate(space.along(v, f) for v in found.vectors(space))) for f in seen
+            ]
+            if found.rank(space, point) - len(row_reduce(changes)) >= blind:
+                return found
     return None
 
 
@@ -60,6 +83,16 @@ class _Search:
         )
         if all(power % 2 == 0 or not factor[0] for factor, power in mixed.charpoly().factor()[1]):
             yield linear + quadratic
+
+    def translations(self) -> list[Vector]:
+        """The constant shifts that change neither the equations nor the constraints."""
+        ring, system = self.ring, self.space.system
+        slopes = list(map(gradient, [*(rhs for _, rhs in system.equations), *system.constraints]))
+        columns = [
+            {k: ring(s[v]) for k, s in enumerate(slopes) if v in s} for v in system.variables
+        ]
+        free = [system.variables.index(v) for v in self.space.variables]
+        return [[shift.get(k, ring.zero) for k in free] for shift in self._solve(columns)]
 
     def _monomials(self, factors: list[Element], degree: int) -> list[Element]:
         groups = combinations_with_replacement(factors, degree)

@@ -151,6 +151,15 @@ def test_l_may_miss_a_translation():
     assert in_any_basis(system, oscillator(x, px)) == "partial"
 
 
+def test_l_may_miss_a_casimir_only_if_shifting_it_is_a_symmetry():
+    system, pair = known("toda-open-3-flaschka")
+    traceless = Pair(pair.first - pair.first.trace() * sp.eye(3) / 3, pair.second)
+    assert in_any_basis(system, traceless) == "genuine"
+    keys = {"variables": ["x", "px", "y"], "hamiltonian": "(px**2 + x**2)/2"}
+    system, slow = system_from_dict(keys | {"brackets": ["{x, px} = y"]}), oscillator(x, px)
+    assert verdict(system, Pair(slow.first, y * slow.second)) == "fake"
+
+
 def test_constraints_on_a_canonical_system_use_the_dirac_bracket():
     constraints = ["x = y", "px = py"]
     system = plane("(px**2 + py**2 + x**2 + y**2)/2 + (x - y)**4", constraints=constraints)
