@@ -193,9 +193,13 @@ def figure_9(study, figure):
     left, right = figure.subplots(1, 2)
     x = np.linspace(0.3, 4, 300)
     for a in (1.0, 1.5, 2.0):
-        [line] = left.plot(x, study.morse.potential({"x": x}, {"a": a}).H - 1, label=f"a = {a}")
+        learned = study.morse.potential({"x": x}, {"a": a})
+        [line] = left.plot(x, np.where(learned.outside, np.nan, learned.H - 1), label=f"a = {a}")
+        left.plot(x, learned.H - 1, ":", color=line.get_color())
         left.plot(x, (1 - np.exp(-a * (x - 1))) ** 2 - 1, "--", color=line.get_color())
-    left.set(xlabel="x", ylabel="V: learned, and true (dashed)", ylim=(-1.05, 0.5))
+    left.set(
+        xlabel="x", ylabel="V", ylim=(-1.05, 0.5), title="true: dashed; beyond the data: dotted"
+    )
     left.legend()
     for name, source, style in [("learned", study.morse, "-"), ("true", MORSE, "--")]:
         path = symlax.orbit(source, [[1, 1]], time=5, parameters={"a": 1.5}).paths[0]

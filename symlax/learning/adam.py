@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from symlax.errors import InputError
-from symlax.learning.network import Network, Scaling
+from symlax.learning.network import Network, Scaling, backward, forward
 from symlax.runner import import_extra
 from symlax.systems.messages import quoted
 
@@ -31,10 +31,8 @@ class Adam:
             torch.zeros(1, device=device).item()
         except (AssertionError, ImportError, RuntimeError):
             raise InputError(f"torch has no device {quoted(device)} here.") from None
-        self._samples = [
-            torch.tensor(array, dtype=torch.float32, device=device) for array in samples
-        ]
         self._seed, self._device = seed, device
+        self._inputs, self._targets = self._tensor(np.hstack(samples[:2])), self._tensor(samples[2])
         size, count = samples[0].shape[1], samples[1].shape[1]
         self._widths = (size + count, *_WIDTHS, 1)
         self._scaling = Scaling.identity(size, count)
@@ -68,17 +66,15 @@ class Adam:
             yield loss
 
     def _epoch(self, weights: Any, optimiser: Any, rng: np.random.Generator) -> float:
-        scaling = Scaling(*map(self._tensor, vars(self._scaling).values()))
-        exponents, total = self._tensor(self._exponents), self._tensor(0.0)
-        order = torch.as_tensor(rng.permutation(len(self._samples[0])), device=self._device)
-        for states, parameters, target in zip(
-            *(s[order].split(_BATCH) for s in self._samples), strict=True
-        ):
-            network = Network(scaling, self._layers(weights), exponents)
-            errors = network.gradient(states, parameters, torch) - target
+        total = self._tensor(0.0)
+        order = torch.as_tensor(rng.permutation(len(self._inputs)), device=self._device)
+        for batch in order.split(_BATCH):
+            layers, target = self._layers(weights), self._targets[batch]
+            hidden = forward(layers, self._inputs[batch] @ layers[0][0].T + layers[0][1], torch)
+            errors = backward(layers, hidden, layers[-1][0])[:, : target.shape[1]] - target
             loss = errors.unflatten(1, (2, -1)).norm(dim=2).sum()
             optimiser.zero_grad()
-            (loss / len(states)).backward()
+            (loss / len(batch)).backward()
             optimiser.step()
             total += loss.detach()
         return float(total) / len(order)
@@ -86,19 +82,17 @@ class Adam:
     def networks(self) -> list[Network]:
         """The members that have had an epoch or more."""
         count = sum(name.startswith("weights_") for name in self.state)
-        flats = [self.state[f"weights_{member}"].astype(float) for member in range(count)]
-        return [Network(self._scaling, self._layers(flat), self._exponents) for flat in flats]
+        flats = (torch.tensor(self.state[f"weights_{i}"]).double() for i in range(count))
+        members = (tuple((w.numpy(), b.numpy()) for w, b in self._layers(flat)) for flat in flats)
+        return [Network(self._scaling, layers, self._exponents) for layers in members]
 
     def _tensor(self, array: Any) -> Any:
         return torch.tensor(array, dtype=torch.float32, device=self._device)
 
     def _layers(self, flat: Any) -> tuple[tuple[Any, Any], ...]:
-        layers, start = [], 0
-        for columns, rows in pairwise(self._widths):
-            middle = start + rows * columns
-            layers.append((flat[start:middle].reshape(rows, columns), flat[middle : middle + rows]))
-            start = middle + rows
-        return tuple(layers)
+        shapes = [(rows, columns) for columns, rows in pairwise(self._widths)]
+        parts = iter(flat.split([n for rows, columns in shapes for n in (rows * columns, rows)]))
+        return tuple((next(parts).view(shape), next(parts)) for shape in shapes)
 
     def _glorot(self, rng: np.random.Generator) -> np.ndarray:
         """Keras's initial weights, as the paper's were."""

@@ -80,10 +80,7 @@ class Network:
     def gradient(self, states: Any, parameters: Any, xp: Any = np) -> Any:
         """∂H/∂z."""
         u, hidden, sizes, mixture = self._forward(states, parameters, xp)
-        back = mixture @ self.layers[-1][0]
-        for (matrix, _), values in zip(self.layers[-2::-1], hidden[::-1], strict=True):
-            back = (back * (1 - values * values)) @ matrix
-        total = back[..., : states.shape[-1]]
+        total = backward(self.layers, hidden, mixture @ self.layers[-1][0])[..., : u.shape[-1]]
         for k, form in enumerate([] if self.quadratic is None else self.quadratic):
             total = total + mixture[..., k, None] * (
                 u @ (form[:, :-1] + form[:, :-1].T) + form[:, -1]
@@ -95,9 +92,8 @@ class Network:
         scales = self.scaling.scales(channels, xp)
         (matrix, bias), size = self.layers[0], states.shape[-1]
         u = (states - self.scaling.centres(channels)) / scales[..., :-1]
-        hidden = [xp.tanh(u @ matrix[:, :size].T + (channels @ matrix[:, size:].T + bias))]
-        for matrix, bias in self.layers[1:-1]:
-            hidden.append(xp.tanh(hidden[-1] @ matrix.T + bias))
+        first = u @ matrix[:, :size].T + (channels @ matrix[:, size:].T + bias)
+        hidden = forward(self.layers, first, xp)
         return u, hidden, scales[..., :-1], monomials(channels, self.exponents) * scales[..., -1:]
 
     def fixed(self, parameters: np.ndarray, about: np.ndarray) -> Fixed:
@@ -126,6 +122,21 @@ class Fixed(NamedTuple):
     output: np.ndarray
     slope: np.ndarray
     hessian: np.ndarray
+
+
+def forward(layers: Sequence[Layer], first: Any, xp: Any) -> list[Any]:
+    """The hidden layers' values, from the first one's input."""
+    hidden = [xp.tanh(first)]
+    for matrix, bias in layers[1:-1]:
+        hidden.append(xp.tanh(hidden[-1] @ matrix.T + bias))
+    return hidden
+
+
+def backward(layers: Sequence[Layer], hidden: list[Any], output: Any) -> Any:
+    """The gradient of output · hidden[-1] with respect to the inputs."""
+    for (matrix, _), values in zip(layers[-2::-1], hidden[::-1], strict=True):
+        output = (output * (1 - values * values)) @ matrix
+    return output
 
 
 def monomials(values: Any, exponents: Any) -> Any:
