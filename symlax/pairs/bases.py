@@ -116,7 +116,7 @@ def _divisors(alphabet: Alphabet, atom: int, exponent: Exponent) -> list[Monomia
         return [tuple(factor for part in choice for factor in part) for choice in choices]
     step = 1 if exponent > 0 else -1
     # A negative fractional power may be the derivative of a positive one.
-    count = ceil(abs(exponent)) + (exponent < 0 and exponent != int(exponent))
+    count = ceil(step * exponent) + (exponent < 0 and exponent != int(exponent))
     return [(), *(((atom, exponent - step * k),) for k in range(count))]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ class Change(NamedTuple):
     column: int
     old: sp.Expr
     new: sp.Expr
+    shift: float | None = None  # the size of its coefficient's change, if rounding explains it
 
 
 def last_digit(number: sp.Expr) -> float:
@@ -65,26 +67,36 @@ class Distance:
 
         One function put for another is one change. A tie goes to the pair that keeps L or A_x.
         """
-        alphabet, size = self.alphabet, range(other.first.rows)
-        cost, changes = 0.0, []
+        size, names = range(other.first.rows), pair_names(self.alphabet.system)
         matrices = (self.pair.first, other.first), (self.pair.second, other.second)
-        names = pair_names(alphabet.system)
-        for name, (before, after) in zip(names, matrices, strict=True):
-            for i, j in product(size, size):
-                old, new = alphabet.expand(before[i, j]), alphabet.expand(after[i, j])
-                gone, come = [], []
-                for monomial in sorted(old.keys() | new.keys()):
-                    a, b = old.get(monomial, sp.S.Zero), new.get(monomial, sp.S.Zero)
-                    if a == b or not alphabet.ring(a - b):
-                        continue
-                    function = alphabet.expression(monomial)
-                    is_small = abs(self.value(a - b)) <= self.tolerance(a)
-                    if is_small or (a != 0 and b != 0):
-                        changes.append(Change(name, i + 1, j + 1, a * function, b * function))
-                        cost += _ROUNDING_COST if is_small else _SIGN_COST if a == -b else 1
-                    else:
-                        (come if a == 0 else gone).append((a + b) * function)
-                if gone or come:
-                    changes.append(Change(name, i + 1, j + 1, sp.Add(*gone), sp.Add(*come)))
-                    cost += max(len(gone), len(come)) + min(len(gone), len(come)) / 10
-        return cost + any(change.matrix == names[0] for change in changes) / 100, changes
+        priced = [
+            (cost, Change(name, i + 1, j + 1, old, new, shift))
+            for name, (before, after) in zip(names, matrices, strict=True)
+            for i, j in product(size, size)
+            for cost, old, new, shift in self._of_entry(before[i, j], after[i, j])
+        ]
+        changes = [change for _, change in priced]
+        tie = any(change.matrix == names[0] for change in changes) / 100
+        return sum(cost for cost, _ in priced) + tie, changes
+
+    def _of_entry(
+        self, before: sp.Expr, after: sp.Expr
+    ) -> Iterator[tuple[float, sp.Expr, sp.Expr, float | None]]:
+        """Each change's cost, old term, new term and shift."""
+        old, new = self.alphabet.expand(before), self.alphabet.expand(after)
+        gone: list[sp.Expr] = []
+        come: list[sp.Expr] = []
+        for monomial in sorted(old.keys() | new.keys()):
+            a, b = old.get(monomial, sp.S.Zero), new.get(monomial, sp.S.Zero)
+            if a == b or not self.alphabet.ring(a - b):
+                continue
+            function, shift = self.alphabet.expression(monomial), abs(self.value(a - b))
+            if shift <= self.tolerance(a):
+                yield _ROUNDING_COST, a * function, b * function, shift
+            elif a != 0 and b != 0:
+                yield _SIGN_COST if a == -b else 1, a * function, b * function, None
+            else:
+                (come if a == 0 else gone).append((a + b) * function)
+        if gone or come:
+            fewer, more = sorted((len(gone), len(come)))
+            yield more + fewer / 10, sp.Add(*gone), sp.Add(*come), None

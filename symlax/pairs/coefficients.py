@@ -18,7 +18,6 @@ from symlax.pairs.terms import Alphabet, Monomial, degree
 from symlax.rounding.curves import parametrise
 from symlax.rounding.elimination import Elimination
 from symlax.rounding.shadow import RoundingError, ShadowField
-from symlax.runner import Deadline
 from symlax.search.equations import Equations
 from symlax.systems import Pair
 
@@ -40,6 +39,10 @@ Row = list[
 def alike(term: Term, number: sp.Expr) -> Hashable:
     """Groups a matrix's coefficients that agree up to a sign or an i, as in Pauli matrices."""
     return term.matrix, degree(term.monomial), *sorted(map(abs, number.as_real_imag()), key=str)
+
+
+def alike_in_one_function(term: Term, number: sp.Expr) -> Hashable:
+    return term.monomial, alike(term, number)
 
 
 class Coefficients:
@@ -84,7 +87,8 @@ class Coefficients:
         self.equations = self._numerical()
 
     def _ties(self, group: Group) -> list[Row]:
-        ring, rows = self.alphabet.ring, []
+        ring = self.alphabet.ring
+        rows: list[Row] = []
         leaders: dict[Hashable, int] = {None: -1}
         for k, (term, number) in enumerate(zip(self.terms, self.exact, strict=True)):
             leader = leaders.setdefault(group(term, number) if number != 0 else None, k)
@@ -110,7 +114,7 @@ class Coefficients:
         for *others, last in map(list, map(dict.items, relations)):
             parts[keys[last[0]]] = [(j, -c) for j, c in others]
         opposite = {key: [(j, -c) for j, c in part] for key, part in parts.items()}
-        rows = defaultdict(list)
+        rows: dict[tuple[int, Place], Row] = defaultdict(list)
         for a, (matrix, monomial, place) in enumerate(self.terms):
             for j, c in parts[monomial, matrix]:
                 rows[j, place].append((c, (a,)))
@@ -175,18 +179,15 @@ class Coefficients:
         return tangents
 
     def family(self, point: np.ndarray, known: Mapping[int, sp.Expr]) -> Elimination:
-        """The exact rational family through a numerical solution. May raise RoundingError."""
+        """The exact rational family through a numerical solution. May raise the FAILURES."""
         field, ring = ShadowField({}), self.alphabet.ring
         vanishing = np.abs(point) < 1e-7 * self.scales
         known = dict.fromkeys(np.flatnonzero(vanishing).tolist(), sp.S.Zero) | dict(known)
         rows = [[t for t in row if all(known.get(k) != 0 for k in t[1])] for row in self._rows]
         constants = {id(c): c for row in rows for c, _ in row}
         exact = {key: field.ring(ring.to_sympy(c)) for key, c in constants.items()}
-        with Deadline() as deadline:
-            state = Elimination(
-                field, point, {k: field.ring(v) for k, v in known.items()}, deadline
-            )
-            state.solve([[(exact[id(c)], unknowns) for c, unknowns in row] for row in rows if row])
+        state = Elimination(field, point, {k: field.ring(v) for k, v in known.items()})
+        state.solve([[(exact[id(c)], unknowns) for c, unknowns in row] for row in rows if row])
         parametrise(state)
         if state.relations:
             raise RoundingError("the family is not rational")
@@ -200,4 +201,5 @@ class Coefficients:
         matrices = [sp.Matrix(self.pair.first), sp.Matrix(self.pair.second)]
         for matrix, _, place in map(self.terms.__getitem__, values):
             matrices[matrix][place] = self.alphabet.total(entries[matrix, place])
-        return Pair(*map(sp.ImmutableMatrix, matrices), self.pair.curve)
+        first, second = map(sp.ImmutableMatrix, matrices)
+        return Pair(first, second, self.pair.curve)

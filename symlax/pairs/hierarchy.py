@@ -206,11 +206,11 @@ class _Problem:
         columns = [{j: c for j, c in v.items() if j >= split and j not in ends} for v in kernel]
         others = [{j: -self.ring.one} for j in sorted({j for column in columns for j in column})]
         spectral = self.ring.descendants(self.ring(lam).support())
-        solutions = []
+        solutions: list[Solution] = []
         for weights in LinearAnsatz(self.ring, [*others, *columns], spectral).kernel():
-            solutions.append(total := {})
+            solutions.append({})
             for k in weights.keys() - range(len(others)):
-                add_multiple(total, weights[k], kernel[k - len(others)])
+                add_multiple(solutions[-1], weights[k], kernel[k - len(others)])
         return solutions
 
     def members(

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
+from functools import reduce
 from itertools import chain, product
 
 import numpy as np
 import sympy as sp
 
+from symlax.algebra import Element
 from symlax.errors import InputError
 from symlax.pairs.bases import TooManyError, lowered
 from symlax.pairs.coefficients import Coefficients, Term, alike
@@ -20,12 +22,16 @@ from symlax.pairs.gauge import with_lam
 from symlax.pairs.partner import find_partner
 from symlax.pairs.rings import connection_of
 from symlax.pairs.terms import Alphabet, Monomial, degree
-from symlax.rounding.shadow import RoundingError, Univariate, remainder
+from symlax.rounding.elimination import Elimination
+from symlax.rounding.rounder import FAILURES
+from symlax.rounding.shadow import ShadowField, Univariate
 from symlax.systems import Pair, System, lam
+
+Family = tuple[sp.ImmutableMatrix, sp.Expr | None]  # A_x(λ), and the λ at which it is the old one
 
 _MAX_UNKNOWNS = 700
 _ORDERS = 4
-_STEP = 0.3 * 2**0.5  # irrational, so that no value is mistaken for a constant
+_STEP = np.pi / 7  # transcendental, so that no value is mistaken for a constant
 
 
 def insertions(system: System, pair: Pair) -> Iterator[tuple[Pair, sp.Expr | None, sp.Expr | None]]:
@@ -60,7 +66,7 @@ def _of_one_degree(term: Term, number: sp.Expr) -> Hashable:
     return None if term.matrix else degree(term.monomial)
 
 
-def _families(coefficients: Coefficients) -> Iterator[tuple[sp.ImmutableMatrix, sp.Expr | None]]:
+def _families(coefficients: Coefficients) -> Iterator[Family]:
     tangents = coefficients.tangents(coefficients.given, np.ones(len(coefficients.terms), bool))
     beyond, tried = _beyond_gauge(coefficients), set()
     for order in _orders(coefficients):
@@ -85,12 +91,14 @@ def _extras(alphabet: Alphabet, pair: Pair) -> Iterator[tuple[set[Monomial], set
 
 
 def _orders(coefficients: Coefficients) -> Iterator[list[int]]:
-    """Orders in which to hold A_x's coefficients still. λ goes into the last ones."""
-    indices = np.flatnonzero(coefficients.in_first).tolist()
+    """Orders in which to hold coefficients still. λ goes into A_x's last ones.
+
+    Those of A_t come after them, and only use up its own freedom.
+    """
     degrees = np.array([float(degree(term.monomial)) for term in coefficients.terms])
     present, draw = coefficients.given != 0, np.random.default_rng(0)
     for ranks in (-degrees, degrees, *draw.random((_ORDERS - 2, len(degrees)))):
-        yield sorted(indices, key=lambda k, ranks=ranks: (present[k], ranks[k]))
+        yield np.lexsort((ranks, present, ~coefficients.in_first)).tolist()
 
 
 def _sparse_direction(
@@ -136,10 +144,8 @@ def _beyond_gauge(coefficients: Coefficients) -> np.ndarray:
     return beyond / coefficients.scales[indices].max()
 
 
-def _follow(
-    coefficients: Coefficients, direction: np.ndarray, held: list[int]
-) -> tuple[sp.ImmutableMatrix, sp.Expr | None] | None:
-    """The exact A_x(λ) along the direction, and the λ at which it is the given one."""
+def _follow(coefficients: Coefficients, direction: np.ndarray, held: list[int]) -> Family | None:
+    """The exact A_x(λ) along the direction."""
     moving = np.abs(direction) * coefficients.in_first
     driver = int(np.argmax(moving > 0.999 * moving.max()))
     step = _STEP * direction / direction[driver] * np.exp(1j * np.angle(coefficients.given[driver]))
@@ -149,10 +155,14 @@ def _follow(
     point = coefficients.project(coefficients.given + step * coefficients.scales, free)
     if point is None:
         return None
-    try:
+    with suppress(*FAILURES):
         state = coefficients.family(point, {k: coefficients.exact[k] for k in held})
-    except (RoundingError, ZeroDivisionError):
-        return None
+        return _in_lam(coefficients, state)
+    return None
+
+
+def _in_lam(coefficients: Coefficients, state: Elimination) -> Family | None:
+    """Call A_x's one parameter λ, in a unit that keeps it short and, at best, starts it at 1."""
     field, ring = state.field, state.field.ring
     values = {k: state.values[k] for k in np.flatnonzero(coefficients.in_first).tolist()}
     parameters = {index for value in values.values() for index in field.parameters_in(value)}
@@ -160,18 +170,30 @@ def _follow(
         return None
     (index,) = parameters
     gaps = {k: gap for k, v in values.items() if (gap := v - ring(coefficients.exact[k]))}
-    common: Univariate = []
-    for gap in gaps.values():
-        other = field.coefficients(gap, index)
-        while other:
-            common, other = other, remainder(common, other)
-    home = -common[0] / common[1] if len(common) == 2 else None
+    home = _common_root(field, list(gaps.values()), index)
     options = []
     for unit in filter(None, (home, ring.one, ring.imaginary_unit)):
         images = {k: field.substitute(values[k], index, ring(lam) * unit) for k in gaps}
         first = coefficients.as_pair({k: ring.to_sympy(v) for k, v in images.items()}).first
         options.append((first, None if home is None else ring.to_sympy(home / unit)))
-    return min(options, key=lambda option: _length(option[0]))
+    return min(options, key=lambda option: _length(option[0]) * (2 if option[1] == 1 else 3))
+
+
+def _common_root(field: ShadowField, gaps: list[Element], index: int) -> Element | None:
+    """The parameter's value at which they all vanish, if there is just one."""
+
+    def gcd(left: Univariate, right: Univariate) -> Univariate:
+        while right:
+            left, right = right, field.remainder(left, right)
+        return left
+
+    common = reduce(gcd, (field.coefficients(gap, index) for gap in gaps))
+    # Clearing i from a denominator puts its conjugate into the numerator. That is no root.
+    below = field.ring.polynomial(gaps[0].parts()[1])
+    false = gcd(common, field.coefficients(below, index))
+    if len(common) != len(false) + 1:
+        return None
+    return [field.ring.zero, *false][-2] / false[-1] - common[-2] / common[-1]
 
 
 def _length(matrix: sp.ImmutableMatrix) -> int:

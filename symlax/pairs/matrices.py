@@ -42,13 +42,13 @@ class MatrixAnsatz:
     @classmethod
     def full(cls, alphabet: Alphabet, monomials: Iterable[Monomial], size: int) -> Self:
         """Every monomial in every place. A free multiple of the identity clears place (0, 0)."""
-        places = list(product(range(size), repeat=2))[::-1]
-        return cls(alphabet, list(product(monomials, places)), size)
+        places = [(i, j) for i in range(size) for j in range(size)][::-1]
+        return cls(alphabet, [(m, place) for m in monomials for place in places], size)
 
     def where(self, wanted: Callable[[Monomial, Place], bool]) -> MatrixAnsatz:
         return MatrixAnsatz(self.alphabet, [u for u in self.unknowns if wanted(*u)], self.size)
 
-    def is_affordable(self, *sides: Side) -> bool:
+    def is_affordable(self, *sides: Side, budget: int = MAX_WORK) -> bool:
         if len(self.unknowns) > MAX_UNKNOWNS:
             return False
         known = entries(*(matrix for side in sides for matrix in side[1:]))
@@ -57,7 +57,7 @@ class MatrixAnsatz:
             common *= denominator / common.gcd(denominator) if len(common) < 1000 else 1
         weight = sum(entry.size() - 1 for entry in known) / self.size + 4
         terms = sum(self.alphabet.value(m).size() - 1 for m, _ in self.unknowns)
-        return terms * weight * len(common) <= MAX_WORK
+        return terms * weight * len(common) <= budget
 
     def columns(
         self, *sides: Side, at: Callable[[Element], Element] = lambda element: element

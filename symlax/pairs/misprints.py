@@ -12,6 +12,7 @@ from symlax.algebra import Element, scale
 from symlax.algebra.undetermined import LinearAnsatz
 from symlax.pairs.bases import TooManyError, letters, lowered, partner_bases
 from symlax.pairs.matrices import MatrixAnsatz, Side, as_column, shortest
+from symlax.pairs.partner import changing_trace
 from symlax.pairs.rings import curvature
 from symlax.pairs.terms import Alphabet, Monomial, times
 from symlax.proof.connection import Connection
@@ -48,13 +49,15 @@ def multiplied(pair: Pair, first: sp.Expr, second: sp.Expr) -> Pair:
     )
 
 
-def keeping_first(connection: Connection, pair: Pair) -> Pair | None:
-    """With A_x fixed, the curvature is linear in a correction to A_t."""
+def keeping_first(connection: Connection, pair: Pair, bases: slice) -> Pair | None:
+    """With A_x fixed, the curvature is linear in a correction to A_t, sought in these bases."""
     ring, alphabet = connection.ring, Alphabet(connection.ring)
     is_field = ring.system.is_field
+    if not is_field and changing_trace(ring, connection.a_x, ring.d_t.matrix(connection.a_x)):
+        return None
     side = Side(ring.d_x if is_field else None, connection.a_x, connection.a_x)
     source = scale(-1 if is_field else 1, curvature(connection))
-    for monomials in islice(partner_bases(alphabet, pair.first), 3):
+    for monomials in islice(partner_bases(alphabet, pair.first), bases.start, bases.stop):
         if second := _corrected(alphabet, pair.second, monomials, side, as_column(source)):
             return Pair(pair.first, second, pair.curve)
     return None

@@ -15,6 +15,7 @@ import sympy as sp
 
 from symlax.pairs.changes import Distance, last_digit
 from symlax.pairs.coefficients import Coefficients
+from symlax.rounding.rounder import FAILURES
 from symlax.rounding.shadow import RoundingError
 from symlax.systems import Pair
 
@@ -41,7 +42,7 @@ def rounded(
     absent = dict.fromkeys(np.flatnonzero(~everything).tolist(), sp.S.Zero)
     for wishes in (zeros | {k: n for k, n in simple.items() if k not in zeros}, zeros, {}):
         settled, known = _granted(coefficients, point, given, tolerances, absent, wishes)
-        if pair := _exact(coefficients, settled, known, distance.digit):
+        if pair := _exact(coefficients, settled, known, tolerances):
             return pair
     return None
 
@@ -67,7 +68,7 @@ def _granted(
     wishes: dict[int, sp.Expr],
 ) -> tuple[np.ndarray, dict[int, sp.Expr]]:
     """Hold coefficients at the wished values, all or one by one, while a solution stays near."""
-    reach = max(1.5 * (np.abs(point - given) / tolerances).max(), 1)
+    reach = max(1.5 * (np.abs(point - given) / tolerances).max(), 0.5)
 
     def attempt(more: dict[int, sp.Expr]) -> bool:
         nonlocal point, known
@@ -94,27 +95,40 @@ def _granted(
 
 
 def _exact(
-    coefficients: Coefficients, point: np.ndarray, known: dict[int, sp.Expr], digit: float
+    coefficients: Coefficients, point: np.ndarray, known: dict[int, sp.Expr], tolerances: np.ndarray
 ) -> Pair | None:
-    """Solve exactly. What is left free keeps its typed value, or gets a short one."""
-    with suppress(RoundingError, ZeroDivisionError):
+    """Solve exactly. What is left free gets the shortest values that stay about as near."""
+    reach = 1.5 * np.abs(point - coefficients.given) + _slack(point, coefficients.given, tolerances)
+    with suppress(*FAILURES):
         state = coefficients.family(point, known)
         field, ring = state.field, state.field.ring
-        for index in list(field.parameters):
-            size = field.numbers.generator(index)
-            own = [k for k, value in state.values.items() if value == ring.generator(index)]
-            typed = [k for k in own if abs(coefficients.given[k] - size) <= 0.2 * abs(size) + digit]
-            value = coefficients.exact[typed[0]] if typed else _short(size, digit)
-            state.replace({index: ring(value)})
-        changed = (k for k, value in state.values.items() if value != ring(coefficients.exact[k]))
-        return coefficients.as_pair({k: ring.to_sympy(state.values[k]) for k in changed})
+        for largest in (0, 4, 12, 40, 150, 600, 10**4, 10**6):
+            values = dict(state.values)
+            with suppress(RoundingError):  # a pole
+                for index in field.parameters:
+                    own = [k for k, v in state.values.items() if v == ring.generator(index)]
+                    typed = coefficients.exact[own[0]] if own and not largest else None
+                    short = _short(field.numbers.generator(index), largest or 1)
+                    value = ring(short if typed is None else typed)
+                    values = {k: field.substitute(v, index, value) for k, v in values.items()}
+                numbers = np.array([field.numbers(values[k]) for k in range(len(point))])
+                is_near = np.abs(numbers - coefficients.given) <= reach + 1e-9 * coefficients.scales
+                if is_near[tolerances > 0].all() and (largest or tolerances.any()):
+                    changed = (k for k in values if values[k] != ring(coefficients.exact[k]))
+                    return coefficients.as_pair({k: ring.to_sympy(values[k]) for k in changed})
     return None
 
 
-def _short(value: complex, digit: float) -> sp.Expr:
-    most = int(3 / digit**0.5) if digit else 4
-    real, imaginary = (Fraction(part).limit_denominator(most) for part in (value.real, value.imag))
-    return sp.Rational(real) + sp.I * sp.Rational(imaginary)
+def _slack(point: np.ndarray, given: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
+    """A share of each tolerance: half as much as the numerical solution uses at worst."""
+    shares = np.abs(point - given) / np.where(tolerances > 0, tolerances, np.inf)
+    return tolerances * np.clip(shares.max() / 2, 0.1, 0.5)
+
+
+def _short(value: complex, largest: int) -> sp.Expr:
+    parts = (Fraction(part).limit_denominator(largest) for part in (value.real, value.imag))
+    real, imaginary = map(sp.Rational, parts)
+    return real + sp.I * imaginary
 
 
 def misprinted(coefficients: Coefficients, distance: Distance, starts: int) -> Iterator[Pair]:
@@ -131,7 +145,7 @@ def misprinted(coefficients: Coefficients, distance: Distance, starts: int) -> I
         solution = coefficients.project(np.where(free, point, coefficients.given), free)
         if solution is not None:
             known = {k: coefficients.exact[k] for k in np.flatnonzero(~free).tolist()}
-            pair = _exact(coefficients, solution, known, 0)
+            pair = _exact(coefficients, solution, known, 0 * tolerances)
         else:
             pair = rounded(coefficients, distance, point) if distance.digit else None
         if pair:

@@ -7,7 +7,7 @@ system for (ψ, ψ_x, …). An L that holds λ itself stands for L ψ = 0.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial, reduce
+from functools import reduce
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ from symlax.systems.tables import as_table
 Operator = tuple[sp.Expr, ...]  # the coefficients of D⁰, D¹, …, with no zeros at the end
 
 MAX_ORDER = 20
+MAX_TERMS = 500
 
 
 class Operators(NamedTuple):
@@ -47,6 +48,8 @@ def _trimmed(coefficients: Sequence[sp.Expr]) -> Operator:
     while kept and kept[-1] == 0:
         kept.pop()
     limits.require_at_most(len(kept) - 1, MAX_ORDER, "the order of an operator")
+    terms = sum(len(sp.Add.make_args(coefficient)) for coefficient in kept)
+    limits.require_at_most(terms, MAX_TERMS, "the number of terms in an operator")
     return tuple(kept)
 
 
@@ -89,7 +92,11 @@ def read_operator(value: object, system: System) -> Operator:
     def multiply(factors: Sequence[sp.Expr]) -> sp.Expr:
         if not any(factor.has(d) for factor in factors):
             return arithmetic.multiply(factors)
-        operator = reduce(partial(compose, system), map(coefficients, factors))
+        operators = list(map(coefficients, factors))
+        order = sum(max(len(operator) - 1, 0) for operator in operators)
+        limits.require_at_most(order, MAX_ORDER, "the order of an operator")
+        # From the right, so that each step differentiates as few times as its left factor asks.
+        operator = reduce(lambda right, left: compose(system, left, right), reversed(operators))
         return arithmetic.check_size(sp.Add(*(c * d**k for k, c in enumerate(operator))))
 
     def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:

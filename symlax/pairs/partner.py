@@ -65,7 +65,7 @@ def _partner(
     ring = system_ring(system, [*first, *extra], curve)
     space = ring.matrix(first)
     rate = derived(ring.d_t, space)
-    if not system.is_field and (power := _changing_trace(ring, space, rate)):
+    if not system.is_field and (power := changing_trace(ring, space, rate)):
         trace = "tr L" if power == 1 else f"tr L^{power}"
         return Partner(None, f"No partner exists: {trace} is not conserved.")
     alphabet = Alphabet(ring)
@@ -75,7 +75,8 @@ def _partner(
         if len(ansatz.unknowns) <= len(tried.unknowns):
             continue
         try:
-            solution = solve(ansatz, space, rate)
+            # The smallest basis is the likeliest, so it may take longer.
+            solution = solve(ansatz, space, rate, MAX_WORK * (1 if tried.unknowns else 40))
         except _TooLargeError:
             break
         if solution is not None:
@@ -112,21 +113,25 @@ def _local(ansatz: MatrixAnsatz, lax: sp.ImmutableMatrix) -> MatrixAnsatz:
     return ansatz.where(lambda monomial, place: monomial in allowed[place])
 
 
-def _solve_for_fields(ansatz: MatrixAnsatz, space: Matrix, rate: Matrix) -> Solution | None:
+def _solve_for_fields(
+    ansatz: MatrixAnsatz, space: Matrix, rate: Matrix, budget: int
+) -> Solution | None:
     ring = ansatz.alphabet.ring
     side = Side(ring.d_x, space, space)
-    if not ansatz.is_affordable(side):
+    if not ansatz.is_affordable(side, budget=budget):
         raise _TooLargeError
     solution = LinearAnsatz(ring, [*ansatz.columns(side), as_column(scale(-1, rate))]).particular()
     return solution and ansatz.without_constant_trace(solution)
 
 
-def _solve_for_mechanics(ansatz: MatrixAnsatz, lax: Matrix, rate: Matrix) -> Solution | None:
+def _solve_for_mechanics(
+    ansatz: MatrixAnsatz, lax: Matrix, rate: Matrix, budget: int
+) -> Solution | None:
     """M is fixed only up to what commutes with L, so look for a short one."""
     ring, side = ansatz.alphabet.ring, Side(None, lax, lax)
     if _has_many_poles(ring, lax):
         return _solve_at_points(ansatz, side, rate)
-    if not ansatz.is_affordable(side):
+    if not ansatz.is_affordable(side, budget=budget):
         raise _TooLargeError
     equations = LinearAnsatz(ring, [*ansatz.columns(side), as_column(rate)])
     solution = equations.particular()
@@ -171,7 +176,7 @@ def _solve_at_points(ansatz: MatrixAnsatz, side: Side, rate: Matrix) -> Solution
     raise _TooLargeError
 
 
-def _changing_trace(ring: SystemRing, lax: Matrix, rate: Matrix) -> int:
+def changing_trace(ring: SystemRing, lax: Matrix, rate: Matrix) -> int:
     """The lowest k for which d/dt tr L^k is not zero at an exact point, or 0."""
     point = Point(ring)
     values, moving = point.matrix(lax), point.matrix(rate)

@@ -67,12 +67,14 @@ def nearest_pair(system: System, pair: Pair) -> tuple[Repair | None, str]:
     )
     if holds:
         contest.enter(holds.pair, holds)
-    contest.enter(keeping_first(connection, pair))
+    contest.enter(keeping_first(connection, pair, slice(2)))
     contest.enter(keeping_second(connection, pair))
     if contest.distance.terms <= _MAX_UNKNOWNS:
         if contest.distance.digit and not holds:
             contest.try_rounding([Version(pair), *others])
         contest.try_both_matrices()
+    if not contest.repairs:
+        contest.enter(keeping_first(connection, pair, slice(2, 3)))
     return max(contest.repairs, key=_merit, default=None), holds.words if holds else ""
 
 
@@ -88,7 +90,7 @@ class _Contest:
         self._own = [alphabet.monomials(matrix) for matrix in matrices]
 
     def cost(self, candidate: Pair, version: Version | None = None) -> float:
-        """A convention that leaves L or A_x alone counts as one slip, however many terms it moves."""
+        """A convention that leaves L or A_x alone is one slip, however many terms it moves."""
         if version is None or not version.words or version.pair.first != self.pair.first:
             return self.distance(candidate)[0]
         return _CONVENTION_COST + Distance(self.alphabet, version.pair)(candidate)[0]
@@ -111,7 +113,7 @@ class _Contest:
 
     def try_rounding(self, versions: list[Version]) -> None:
         """Keep equal coefficients equal if that works. Last, allow terms that rounding dropped."""
-        from symlax.pairs.coefficients import Coefficients, alike
+        from symlax.pairs.coefficients import Coefficients, alike, alike_in_one_function
         from symlax.pairs.nearest import is_within_reach, rounded
 
         def misfit(version: Version) -> float:
@@ -122,6 +124,7 @@ class _Contest:
         start = Distance(self.alphabet, version.pair)
         options: list[dict] = [
             {"group": alike},
+            {"group": alike_in_one_function},
             {},
             *[{"extra": self._own}] * self._fits(self._own),
         ]
@@ -144,9 +147,12 @@ class _Contest:
         nearby = [nearby_monomials(self.alphabet, m) for m in (self.pair.first, self.pair.second)]
         needed = next(partner_bases(self.alphabet, self.pair.first), set())
         widest = [nearby[0], nearby[1] | needed]
-        for extra in [[set(), set()], *filter(self._fits, (self._own, nearby, widest))]:
+        extras: list[list[set[Monomial]]] = [[set(), set()], self._own, nearby, widest]
+        for extra in filter(self._fits, extras):
             coefficients = Coefficients(self.alphabet, self.pair, extra)
             work = len(coefficients.terms) ** 2 * coefficients.equations.rows + 1
+            if work > 15 * _DESCENT_WORK:
+                return
             starts = max(1, min(int(_DESCENT_WORK / work), _MOST_STARTS))
             for candidate in misprinted(coefficients, self.distance, starts):
                 if is_within_reach(candidate, self.distance):

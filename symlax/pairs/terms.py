@@ -36,7 +36,7 @@ def times(left: Monomial, right: Monomial, power: int = 1) -> Monomial:
 
 
 def degree(monomial: Monomial) -> Exponent:
-    return sum(abs(exponent) for _, exponent in monomial)
+    return sum(e if e > 0 else -e for _, e in monomial)
 
 
 def _sum(terms: Iterable[tuple[Monomial, sp.Expr]]) -> Terms:
@@ -123,10 +123,8 @@ class Alphabet:
             for atom, exponent in monomial:
                 jet = self.jets[atom]
                 if jet and not self.is_free(jet) and exponent == int(exponent) > 0:
-                    factors = [
-                        {((atom, -exponent),): sp.S.One},
-                        *[self._fixed(jet)] * int(exponent),
-                    ]
+                    factors: list[Terms] = [{((atom, -exponent),): sp.S.One}]
+                    factors += [self._fixed(jet)] * int(exponent)
                     result = reduce(_product, factors, result)
             found += result.items()
         return _sum(found)

@@ -56,7 +56,7 @@ def scaling(alphabet: Alphabet, first: sp.ImmutableMatrix) -> Grading | None:
     unknowns = [*weights.values(), *heights, of_lam]
     for values in sp.linsolve(conditions, unknowns):
         if free := sorted(values.free_symbols, key=unknowns.index):
-            norm = sum(value**2 for value in values[: len(weights)])
+            norm = sp.Add(*(value**2 for value in values[: len(weights)]))
             (best,) = sp.linsolve([norm.diff(s) for s in free], free)
             values = values.subs(dict(zip(free, best.subs(dict.fromkeys(free, 0)), strict=True)))
         numbers = [Fraction(value.p, value.q) for value in values[:-1]]

@@ -13,6 +13,7 @@ from symlax.printing import Block, Formula
 from symlax.proof import Proof, prove
 from symlax.results.lax import LaxResult
 from symlax.systems import Pair, System, pair_from_dict, system_from_dict, to_text
+from symlax.systems.model import Kind
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +29,7 @@ class EquationResult(LaxResult):
 
     @classmethod
     def of(cls, system: System, pair: Pair) -> Self:
-        kind = "field" if system.is_field else "ode"
+        kind: Kind = "field" if system.is_field else "ode"
         bare = replace(system, kind=kind, equations=(), hamiltonian=None, brackets=None)
         equations, conditions = encoded_equations(bare, pair)
         system = replace(bare, equations=equations)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import sympy as sp
 
 from symlax.pairs.operators import (
+    Operator,
     Operators,
     combine,
     matrix_pair,
@@ -22,6 +23,20 @@ from symlax.proof import Proof, prove
 from symlax.proof.connection import failure
 from symlax.results.lax import LaxResult
 from symlax.systems import System, lam, system_from_dict
+
+
+class _ByOrder(sp.Add):
+    """A sum that prints with the highest power of its noncommutative D first."""
+
+    def as_ordered_terms(self, order: object = None, data: bool = False) -> list[sp.Expr]:
+        def power(term: sp.Expr) -> int:
+            return sum(factor.as_base_exp()[1] for factor in term.args_cnc()[1])
+
+        return sorted(sp.Add(*self.args).as_ordered_terms(), key=power, reverse=True)
+
+
+def _shown(operator: Operator, system: System) -> sp.Expr:
+    return _ByOrder(*sp.Add.make_args(operator_expression(operator, system)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,11 +72,11 @@ class OperatorsResult(LaxResult):
     def blocks(self) -> list[Block]:
         blocks, system = super().blocks(), self.system
         named = zip("LM", self.operators, strict=True)
-        formulas = [Formula(n, operator_expression(o, system)) for n, o in named if o is not None]
+        formulas = [Formula(name, _shown(o, system)) for name, o in named if o is not None]
         problem = "Lψ = 0" if sp.Tuple(*self.operators.first).has(lam) else "Lψ = λψ"
         meaning = f"The matrices act on ψ and its x-derivatives, where {problem} and ψ_t = -Mψ."
         place = [k for k, block in enumerate(blocks) if isinstance(block, Heading)][1]
-        own = [Heading("Operators"), *formulas, *[meaning] * (self.pair is not None)]
+        own: list[Block] = [Heading("Operators"), *formulas, *[meaning] * (self.pair is not None)]
         return [*blocks[:place], *own, *blocks[place:]]
 
     def to_data(self) -> dict[str, Any]:

@@ -68,8 +68,9 @@ class RepairResult(LaxResult):
     def blocks(self) -> list[Block]:
         blocks: list[Block] = [*super().blocks(), Heading("Changes"), self._summary()]
         if self._changes:
-            rows = [(f"{name}[{i}, {j}]", old, new) for name, i, j, old, new in self._changes]
-            blocks.append(Table(("Entry", "Was", "Is"), rows))
+            width = 3 + any(change.shift for change in self._changes)
+            rows = [(f"{name}[{i}, {j}]", *rest)[:width] for name, i, j, *rest in self._changes]
+            blocks.append(Table(("Entry", "Was", "Is", "Moved by")[:width], rows))
         if self.holds_if and self.holds_if != self.convention:
             blocks.append(f"The given pair also holds if {self.holds_if}: another convention.")
         if self.spectral and self.spectral.pair != self.pair:
@@ -97,7 +98,7 @@ class RepairResult(LaxResult):
         assert self.spectral is not None
         _, _, value, frozen = self.spectral
         if value is None:
-            return "The family passes through the old pair."
+            return "The family was found by continuation from the old pair."
         old = "the old one" if frozen is None else f"the old one at λ = {frozen}"
         return f"At λ = {to_text(value, self.system)}, {pair_names(self.system)[0]} is {old}."
 
