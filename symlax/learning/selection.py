@@ -7,13 +7,15 @@ long as they pay.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from statistics import geometric_mean
 
 import numpy as np
 
-from symlax.learning.features import RIDGES, LinearProblem, Settings, Stretch, shortcut_units, solve
+from symlax.learning import moves
+from symlax.learning.features import RIDGES, LinearProblem, Settings, shortcut_units, solve
+from symlax.learning.moves import Move
 from symlax.learning.network import Network, Scaling, exponents_up_to
 from symlax.learning.scales import refined, scaling_for
 from symlax.learning.windows import Survey, Windows
@@ -24,8 +26,6 @@ _GOOD_ENOUGH = 3e-5
 _NOISY = 1e-4
 _ORBIT_FOLDS, _PARAMETER_FOLDS = 3, 4
 _WINDOWS_AT_ONCE, _BLOCKS = 8000, 128
-
-Move = Callable[[Settings], Settings]
 
 
 @dataclass(frozen=True)
@@ -76,22 +76,24 @@ class Search:
             if sweep < 3 and self._is_small():
                 yield from self._try(self._parameter_forms(), self._clear_gain**2)
             if len(self._folds) > 1:
-                yield from self._walk(_raised(1), _raised(2), _raised(-1))
+                yield from self._walk(moves.raised(1), moves.raised(2), moves.raised(-1))
             if self._best.settings.degree > 1 and self._is_small():
-                yield from self._walk(*(_decayed(factor) for factor in (1 / 3, 3)))
+                yield from self._walk(*(moves.decayed(factor) for factor in (1 / 3, 3)))
             for factor, axes in self._sharpness_axes(sweep):
-                yield from self._walk(_sharpened(axes, factor), _sharpened(axes, 1 / factor))
+                yield from self._walk(
+                    moves.sharpened(axes, factor), moves.sharpened(axes, 1 / factor)
+                )
             if sweep == 0 and self._size > 2:
                 yield from self._try([lambda s: replace(s, sparse=True)])
             for group in [2] if self._best.settings.units[2] else [0, 1]:
-                yield from self._try([_doubled(group)], self._worthwhile**3)
+                yield from self._try([moves.doubled(group)], self._worthwhile**3)
             if self._best.error > before * self._worthwhile**4:
                 yield from self._leap()
             if sweep and self._best.error > before * self._worthwhile**4:
                 break
         for group in (2, 1):
             if self._best.settings.units[group]:
-                yield from self._try([_emptied(group)], 1 / self._clear_gain)
+                yield from self._try([moves.emptied(group)], 1 / self._clear_gain)
 
     @property
     def best(self) -> Trial:
@@ -126,7 +128,7 @@ class Search:
         """More and sharper units at once, which may help where neither does alone."""
         last = self._best
         while self._best.error >= _GOOD_ENOUGH:
-            richer = _sharpened(range(self._size), 1.5)(last.settings)
+            richer = moves.sharpened(range(self._size), 1.5)(last.settings)
             richer = replace(richer, units=tuple(2 * count for count in richer.units))
             if self._weight_count(richer) > MOST_WEIGHTS:
                 return
@@ -147,18 +149,18 @@ class Search:
             best = self._best
             if any(best.settings.units[group:]) or best.error < _GOOD_ENOUGH:
                 continue
-            new = self._trial(_with_units(best.settings, group, added))
+            new = self._trial(moves.with_units(best.settings, group, added))
             yield best
             if new.error < best.error and new.fit_error < best.fit_error * self._clear_gain:
                 more = best.settings
                 for old in range(group):
-                    more = _with_units(more, old, more.units[old] + added // group)
+                    more = moves.with_units(more, old, more.units[old] + added // group)
                 if new.fit_error < self._trial(more).fit_error * self._clear_gain:
                     self._best = new
                 yield self._best
 
-    def _try(self, moves: list[Move], gain: float | None = None) -> Iterator[Trial]:
-        for move in moves:
+    def _try(self, tries: list[Move], gain: float | None = None) -> Iterator[Trial]:
+        for move in tries:
             settings = move(self._best.settings)
             if self._best.error < _GOOD_ENOUGH or self._weight_count(settings) > MOST_WEIGHTS:
                 continue
@@ -181,23 +183,26 @@ class Search:
 
     def _parameter_forms(self) -> list[Move]:
         """Masses enter as 1/m, frequencies as ω², and scales by stretching with log α."""
-        moves: list[Move] = []
+        tries: list[Move] = []
         explained = min(1.4 * self._best.fit_error, 2 * self._floor)
         if (self._best.parameter_error or 0) < max(explained, 1e-3):
-            return moves
+            return tries
         for i, values in enumerate(self._values):
             if len(values) > 2 and values[0] > 0:
-                moves += [_with_power(i, power) for power in (-1.0, 2.0, 0.0)]
+                tries += [moves.with_power(i, power) for power in (-1.0, 2.0, 0.0)]
         logs = tuple(float(len(v) < 2 or v[0] <= 0) for v in self._values)
-        moves.append(_stretched("measured", logs))
+        tries.append(moves.stretched("measured", logs))
         if self._size * (len(logs) + 1) <= 24:
-            fitted, sharper = _stretched("fitted", logs), _sharpened(range(self._size // 2), 2.5)
-            moves += [
+            fitted, sharper = (
+                moves.stretched("fitted", logs),
+                moves.sharpened(range(self._size // 2), 2.5),
+            )
+            tries += [
                 fitted,
                 lambda s: sharper(fitted(s)),
-                _stretched("fitted", (1.0,) * len(logs)),
+                moves.stretched("fitted", (1.0,) * len(logs)),
             ]
-        return moves
+        return tries
 
     def _sharpness_axes(self, sweep: int) -> list[tuple[float, range]]:
         size, half = self._size, self._size // 2
@@ -274,41 +279,3 @@ def _parameter_folds(windows: Windows, values: list[np.ndarray]) -> list[np.ndar
     index = np.unique(windows.parameters, axis=0, return_inverse=True)[1].ravel()
     # The shift keeps a fold from taking a whole line of a grid.
     return [(index + index // _PARAMETER_FOLDS) % _PARAMETER_FOLDS]
-
-
-def _with_units(settings: Settings, group: int, count: int) -> Settings:
-    return replace(settings, units=(*settings.units[:group], count, *settings.units[group + 1 :]))
-
-
-def _doubled(group: int) -> Move:
-    return lambda s: _with_units(s, group, 2 * s.units[group])
-
-
-def _emptied(group: int) -> Move:
-    return lambda s: _with_units(_with_units(s, 0, s.units[0] + s.units[group] // 2), group, 0)
-
-
-def _with_power(i: int, power: float) -> Move:
-    return lambda s: replace(s, powers=(*s.powers[:i], power, *s.powers[i + 1 :]))
-
-
-def _stretched(kind: Stretch, powers: tuple[float, ...]) -> Move:
-    return lambda s: replace(s, stretch=kind, powers=powers, degree=1)
-
-
-def _raised(step: int) -> Move:
-    return lambda s: replace(s, degree=max(0, s.degree + step))
-
-
-def _decayed(factor: float) -> Move:
-    return lambda s: replace(s, decay=float(f"{s.decay * factor:.4g}"))
-
-
-def _sharpened(axes: range, factor: float) -> Move:
-    return lambda s: replace(
-        s,
-        sharpness=tuple(
-            float(f"{value * factor:.4g}") if i in axes else value
-            for i, value in enumerate(s.sharpness)
-        ),
-    )

@@ -1,9 +1,9 @@
 """CSV files as people save them: any separator, decimal commas, titles and empty rows."""
 
 import csv
+import io
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +30,7 @@ class Sheet:
     """The cells of a file as text. Columns are named "0", "1", ..., beside their row's number."""
 
     source: str
+    content: bytes
     titles: list[str]
     separator: str
     cells: pl.LazyFrame
@@ -53,8 +54,9 @@ class Sheet:
         if found[_SURPLUS].any():
             hint = " Decimal commas need semicolons between cells." * (self.separator == ",")
             raise InputError(
-                f"{self.source}, row {found.filter(_SURPLUS)[_ROW][0]}: there are more cells "
-                f"than the header's {len(self.titles)}.{hint}"
+                f"{self.source}, row {found.filter(_SURPLUS)[_ROW][0]}: there are more"
+                f"{' or fewer' * (self.separator == ' ')} cells than the header's "
+                f"{len(self.titles)}.{hint}"
             )
         columns = {}
         for name, index in self.columns.items():
@@ -78,9 +80,16 @@ class Sheet:
         return self.cells.select(cells).collect(engine="streaming")
 
     def _collect(self, values: dict[str, pl.Expr]) -> pl.DataFrame:
-        with _well_formed(self.source):
-            chosen = self.cells.select(_ROW, _is_filled(pl.col(_SURPLUS)), *values.values())
-            return chosen.collect(engine="streaming")
+        is_ragged = _is_filled(pl.col(_SURPLUS))
+        if self.separator == " ":
+            # Between spaces, an empty cell would shift the ones after it.
+            is_ragged |= ~_is_filled(pl.col(str(len(self.titles) - 1)))
+        try:
+            return self.cells.select(_ROW, is_ragged, *values.values()).collect(engine="streaming")
+        except pl.exceptions.PolarsError:
+            lines = enumerate(io.BytesIO(self.content), 1)
+            row = next((f", row {n}" for n, line in lines if line.count(b'"') % 2), "")
+            raise InputError(f"{self.source}{row}: a quotation mark is out of place.") from None
 
     def _first(self, cells: list[pl.Expr], pattern: str, unless: str = "^$") -> tuple | None:
         matches = [
@@ -146,12 +155,12 @@ def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()
         encoding="utf8-lossy",
         raise_if_empty=False,
     ).with_row_index(_ROW, offset=line + 1)
-    is_comment = pl.col("0").str.starts_with("#").fill_null(False)
-    is_comment &= (
-        pl.col(str(max(columns.values(), default=0))).cast(pl.Float64, strict=False).is_null()
-    )
+    # "#N/A" and "#3" start rows of data, and so does "# 3" if numbers follow.
+    last = pl.col(str(max(columns.values(), default=0)))
+    is_comment = pl.col("0").str.contains(r"^#+(\s|$)").fill_null(False)
+    is_comment &= ~last.str.contains(r"^[\s\d.,eE+-]+$").fill_null(False)
     is_data = pl.any_horizontal(_is_filled(pl.col(name)) for name in names) & ~is_comment
-    return Sheet(str(path), titles, separator, cells.filter(is_data), columns)
+    return Sheet(str(path), content, titles, separator, cells.filter(is_data), columns)
 
 
 def _is_filled(cell: pl.Expr) -> pl.Expr:
@@ -175,12 +184,3 @@ def _header(lines: list[str], names: Sequence[str]) -> tuple[int, str, list[str]
             score = (matched, separator != " ", number if matched else -number, len(titles))
             best = max(best, (score, number, separator, titles), key=lambda entry: entry[0])
     return best[1:]
-
-
-@contextmanager
-def _well_formed(source: str) -> Iterator[None]:
-    try:
-        yield
-    except pl.exceptions.PolarsError as error:
-        cause = quoted(str(error).partition("\n")[0])
-        raise InputError(f"{source}: a quotation mark is out of place: {cause}.") from None

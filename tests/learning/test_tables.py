@@ -29,6 +29,7 @@ def read(tmp_path, text, names=NAMES, **options):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.upper(),
+        "run;t;q;p\n#1;0;1,5;-2\n# 2;0,25;0,001;1234,5\n",
         CLEAN.replace("-", "−").replace("e", "D"),
         CLEAN.replace("\n", "\n\n,,\n \n"),
         CLEAN.replace("\n", ",\n"),
@@ -47,6 +48,8 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, text):
     [
         ("title\n" + CLEAN + "\n1,,2\n", "row 6: the cell under 'q' is empty"),
         (CLEAN + CLEAN, "row 4: the cell under 't' holds 't'"),
+        ("t (s) q p x\n1 2 3 4\n", "row 2: there are more or fewer cells"),
+        (CLEAN + "#N/A,#N/A,#N/A\n", "row 4: the cell under 't'"),
         (CLEAN + "1,2\n", "row 4: the cell under 'p' is empty"),
         (CLEAN + "1,2,n/a\n", "row 4: the cell under 'p' holds 'n/a'"),
         (CLEAN + "#N/A,2,3\n", "row 4: the cell under 't' holds '#N/A'"),
@@ -58,7 +61,8 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, text):
         ("t,q,p,q\n1,2,3,4\n", "columns 2 and 4 could both be 'q'"),
         ("t,q,p\n", "no rows"),
         ("", "no column 't'"),
-        (CLEAN + '1,"2,3\n', "quotation mark"),
+        (CLEAN + '1,"2,3\n', "row 4: a quotation mark"),
+        ('t,q,p,pipe\n0,1,2,5" wide\n1,2,3,6" wide\n', "row 2: a quotation mark"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
 )
