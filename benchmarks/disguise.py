@@ -24,7 +24,9 @@ def mixing(size: int, draw: random.Random) -> sp.Matrix:
 def disguised(system: System, draw: random.Random, mix: bool = True) -> System:
     """All variables are mixed with each other, coordinates with momenta too."""
     size = len(system.variables)
-    matrix = (mixing(size, draw) if mix else sp.eye(size)) * sp.diag(*(scale(draw) for _ in range(size)))
+    matrix = (mixing(size, draw) if mix else sp.eye(size)) * sp.diag(
+        *(scale(draw) for _ in range(size))
+    )
     names = [f"w{k}" for k in draw.sample(range(10, 100), size)]
     x_scale = scale(draw) if system.is_field else 1
     return replace(change_variables(system, matrix, names, x_scale, scale(draw)).system, name="")

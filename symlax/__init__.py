@@ -26,6 +26,8 @@ _HOMES = {
     "section": "workflows.chaos",
     "monodromy": "workflows.spectrum",
     "spectrum": "workflows.spectrum",
+    "residual_map": "workflows.residual_map",
+    "scan": "workflows.scan",
     "discover": "workflows.discover",
     "learn": "workflows.learn",
     "predict": "workflows.predict",

@@ -8,7 +8,9 @@ sizes on the right, they give the units in which the coefficients are nearest to
 from __future__ import annotations
 
 import numpy as np
+import sympy as sp
 
+from symlax.algebra import Element
 from symlax.ansatz.model import Direction, Model
 from symlax.ansatz.numbers import Numbers
 from symlax.ansatz.polynomials import Monomial, Poly, powers
@@ -18,7 +20,7 @@ class Dimensions:
     """Dimension vectors over the variables, the function atoms, ∂x and ∂t."""
 
     def __init__(self, model: Model, numbers: Numbers) -> None:
-        self.model = model
+        self.model, self._numbers = model, numbers
         system = model.system
         direction: Direction = "x" if system.is_field else "t"
         functions = [k for k, atom in enumerate(model.atoms) if atom.jet is None]
@@ -28,12 +30,14 @@ class Dimensions:
         self.d_x, self.d_t = np.eye(self._width, dtype=int)[-2:]
         self._vectors: dict[Monomial, np.ndarray] = {}
 
-        rows, logarithms = [self.d_x * (not system.is_field)], [0.0]
+        rows = [self.d_x * (not system.is_field)]
 
-        def require(polynomial: Poly, dimension: np.ndarray, size: complex = 1) -> None:
+        self._ratios = [model.constants.one]
+
+        def require(polynomial: Poly, dimension: np.ndarray, size: Element | int = 1) -> None:
             for monomial, coefficient in polynomial.items():
                 rows.append(self.of(monomial) - dimension)
-                logarithms.append(np.log(abs(size / numbers(coefficient))))
+                self._ratios.append(coefficient if isinstance(size, int) else coefficient / size)
 
         for equation, flow in zip(system.equations, model.flows, strict=True):
             require(flow, self._of_jet(*equation.lhs))
@@ -41,9 +45,24 @@ class Dimensions:
             require(derivative, self._of_atom(atom) + (self.d_x if system.is_field else self.d_t))
         for relation in filter(None, [*model.relations, *model.constraints]):
             monomial, coefficient = min(relation.items(), key=lambda term: abs(term[0]))
-            require(relation, self.of(monomial), numbers(coefficient))
+            require(relation, self.of(monomial), coefficient)
         self.conditions = np.array(rows)
-        self._units = np.linalg.lstsq(self.conditions, logarithms, rcond=1e-9)[0]
+        self._units = np.linalg.lstsq(self.conditions, -self._logarithms(numbers), rcond=1e-9)[0]
+
+    def _logarithms(self, numbers: Numbers) -> np.ndarray:
+        return np.log([abs(numbers(ratio)) for ratio in self._ratios])
+
+    def symbol_scales(self) -> dict[sp.Symbol, float]:
+        """Factors on the free symbols' values that bring their terms in line with the others."""
+        values, own = self._numbers.symbols, self._logarithms(self._numbers)
+        nudged = (Numbers(self.model.constants, values | {s: v * 1.001}) for s, v in values.items())
+        exponents = np.array([(self._logarithms(n) - own) / np.log(1.001) for n in nudged]).T
+        # A symbol in a sum, as in 1 + ε, is of the size of its neighbours already.
+        exponents *= np.abs(exponents - exponents.round()) < 1e-6
+        fit = np.linalg.lstsq(np.hstack([exponents, self.conditions * 1e3]), -own, rcond=1e-9)[0]
+        return {
+            symbol: float(np.exp(logarithm)) for symbol, logarithm in zip(values, fit, strict=False)
+        }
 
     def _of_jet(self, variable: object, x: int, t: int) -> np.ndarray:
         vector = x * self.d_x + t * self.d_t

@@ -69,7 +69,8 @@ class Terms:
     """Terms (row, f, g, value) in natural units. Functions are numbered through φ, then ψ.
 
     There are `count` functions, and the first `split` are φ. A commutator has f in φ and g in ψ;
-    a linear term has g = `count`. Plain arrays, so that they travel to any worker.
+    a linear term has g = `count`. `alive` marks the functions that can occur. All are plain
+    arrays, so that they travel to any worker.
     """
 
     row: np.ndarray
@@ -78,10 +79,7 @@ class Terms:
     values: np.ndarray
     split: int
     count: int
-
-    @cached_property
-    def alive(self) -> np.ndarray:
-        return survivors(self.row, self.f, self.g, self.count)
+    alive: np.ndarray
 
     @cached_property
     def speeds(self) -> np.ndarray:
@@ -123,7 +121,7 @@ class Table:
         self.row_units = np.array([setting.unit(m) for m in rows]) / (unit_x * unit_t)
         values = np.array([setting.numbers(c) for c in self.exact], dtype=complex)
         values *= self.row_units[row] * units[f] * units[g]
-        self.terms = Terms(row, f, g, values, self.split, absent)
+        self.terms = Terms(row, f, g, values, self.split, absent, survivors(row, f, g, absent))
 
 
 def survivors(row: np.ndarray, p: np.ndarray, q: np.ndarray, count: int) -> np.ndarray:

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symlax.errors import InputError
 from symlax.systems import System, as_system, lam, pair_names, parse_expression, to_text
-from symlax.systems.limits import require_at_most
+from symlax.systems.limits import whole
 from symlax.systems.messages import located, quoted
 from symlax.systems.tables import as_table, read_list
 
@@ -123,12 +123,12 @@ class _Reader:
         if given.first is None and given.second is not None:
             raise InputError("the second matrix needs the first one too.")
         if given.size is not None:
-            self._sizes["size"] = _whole(given.size, "size", 2, MAX_SIZE)
+            self._sizes["size"] = whole(given.size, "size", 2, MAX_SIZE)
         result = replace(
             given,
             first=self._matrix("the first matrix", given.first),
             second=self._matrix("the second matrix", given.second),
-            degree=None if given.degree is None else _whole(given.degree, "degree", 1, MAX_DEGREE),
+            degree=None if given.degree is None else whole(given.degree, "degree", 1, MAX_DEGREE),
             basis=self._list("basis", self._function),
             partner_basis=self._list("partner_basis", self._function),
             algebra=self._algebra(),
@@ -192,7 +192,7 @@ class _Reader:
             return None
         with located(name):
             rows = _rows(value)
-            self._sizes[name] = _whole(len(rows), "the size", 2, MAX_SIZE)
+            self._sizes[name] = whole(len(rows), "the size", 2, MAX_SIZE)
             return sp.ImmutableMatrix([list(map(read or self._expression, row)) for row in rows])
 
     def _mask(self) -> sp.ImmutableMatrix | None:
@@ -214,8 +214,8 @@ class _Reader:
                 raise InputError("give {(row, column): expression}.")
             return {
                 (
-                    _whole(i, "a row", 0, MAX_SIZE),
-                    _whole(j, "a column", 0, MAX_SIZE),
+                    whole(i, "a row", 0, MAX_SIZE),
+                    whole(j, "a column", 0, MAX_SIZE),
                 ): self._expression(value)
                 for (i, j), value in fixed.items()
             }
@@ -236,7 +236,7 @@ class _Reader:
                 f"{quoted(algebra)} is not an algebra that symlax knows. Write sl(n), so(n), sp(n) "
                 "with even n, pauli, or a list of matrices."
             )
-        size = self._sizes["algebra"] = _whole(int(match[2]), "the algebra's size", 2, MAX_SIZE)
+        size = self._sizes["algebra"] = whole(int(match[2]), "the algebra's size", 2, MAX_SIZE)
         return _preserving(match[1], size) if match[1] in ("so", "sp") else None
 
 
@@ -267,12 +267,5 @@ def _rows(value: Any) -> list[Any]:
     return list(rows)
 
 
-def _whole(value: Any, what: str, least: int, most: int) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
-        raise InputError(f"{what} must be a whole number from {least}, not {quoted(value)}.")
-    require_at_most(int(value), most, f"{what}, {value},")
-    return int(value)
-
-
 def _power(value: Any) -> int:
-    return _whole(value, "a power", -MAX_DEGREE, MAX_DEGREE)
+    return whole(value, "a power", -MAX_DEGREE, MAX_DEGREE)

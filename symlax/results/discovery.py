@@ -16,7 +16,7 @@ _ROWS_SHOWN = 12
 
 
 class Tried(NamedTuple):
-    """One ansatz. `closest` is the least residual of a start that was neither flat nor trivial."""
+    """One ansatz. `closest` is the least residual of a miss, over its distance from a fake."""
 
     basis: str
     size: int

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symlax.algebra import Element
 from symlax.rounding.elimination import Elimination
-from symlax.rounding.shadow import RoundingError, ShadowField, Univariate, horner, remainder
+from symlax.rounding.shadow import RoundingError, ShadowField, Univariate, horner
 
 _MOST_MOVES = 40
 _SMALL_POINTS = sorted(
@@ -194,7 +194,7 @@ def _reduce(state: Elimination) -> bool:
         rivals = [r for r in state.relations if max(field.parameters_in(r)) == index]
         if len(rivals) > 1:
             divisor, dividend = sorted(rivals, key=lambda r: field.degree(r, index))[:2]
-            rest = remainder(*(field.coefficients(r, index) for r in (dividend, divisor)))
+            rest = field.remainder(*(field.coefficients(r, index) for r in (dividend, divisor)))
             state.relations.remove(dividend)
             state.impose(horner(rest, field.ring.generator(index)) if rest else field.ring.zero)
             return True

@@ -23,7 +23,6 @@ from symlax.search.equations import expand
 from symlax.search.merit import Judge, Merit
 from symlax.systems import Pair, lam
 
-
 #: Further equations, given the field and the unknown's number for each entry that is not zero.
 Ties = Callable[[ShadowField, dict[Place, int]], list[Equation]]
 

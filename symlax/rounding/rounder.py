@@ -38,9 +38,7 @@ FAILURES = (
 _MOST_GAUGES = 4
 
 
-def round_pair(
-    table: Table, judge: Judge, matrices: np.ndarray, merit: Merit
-) -> Rounded | None:
+def round_pair(table: Table, judge: Judge, matrices: np.ndarray, merit: Merit) -> Rounded | None:
     """The exact family through `matrices[f, i, j]`, which are traceless and in natural units."""
     size = matrices.shape[-1]
     # Two diagonal entries are sparsest as a, -a. More are sparser with a trace.

@@ -149,13 +149,31 @@ class ShadowField:
         shift = ring.total(ring.generator(k) * (3 * place + 2) for place, k in enumerate(roots))
         y = self.new_parameter(value + self.numbers(shift))
         index = self.parameters.pop()
-        norm = self.numerator(horner(polynomial, y - shift)).parts()[0]
-        norm = ring.polynomial(ring.rationalise(norm)[1])
+        norm = self.numerator(horner(polynomial, y - shift))
+        self.charge(*[norm] * 2 ** len(roots))
+        norm = ring.polynomial(ring.rationalise(norm.parts()[0])[1])
         factor = self.coefficients(self.vanishing_factor(norm), index)
-        common = _gcd(polynomial, self.coefficients(horner(factor, y + shift), index))
+        if len(factor) > (len(polynomial) - 1) * prod(
+            len(ring.generators[k].relation or ()) for k in roots
+        ):
+            return polynomial
+        common, other = polynomial, self.coefficients(horner(factor, y + shift), index)
+        while other:
+            common, other = other, self.remainder(common, other)
         if len(common) < 2:
             raise RoundingError("a relation has no factor with the numerical root")
         return common
+
+    def remainder(self, dividend: Univariate, divisor: Univariate) -> Univariate:
+        rest = list(dividend)
+        while len(rest) >= len(divisor):
+            self.charge(*rest, *divisor)
+            quotient = rest.pop() / divisor[-1]
+            for k, coefficient in enumerate(divisor[:-1], len(rest) - len(divisor) + 1):
+                rest[k] -= quotient * coefficient
+        while rest and not rest[-1]:
+            rest.pop()
+        return rest
 
 
 def horner(polynomial: Univariate, at: Any) -> Element:
@@ -163,20 +181,3 @@ def horner(polynomial: Univariate, at: Any) -> Element:
     for coefficient in reversed(polynomial[:-1]):
         result = result * at + coefficient
     return result
-
-
-def remainder(dividend: Univariate, divisor: Univariate) -> Univariate:
-    rest = list(dividend)
-    while len(rest) >= len(divisor):
-        quotient = rest.pop() / divisor[-1]
-        for k, coefficient in enumerate(divisor[:-1], len(rest) - len(divisor) + 1):
-            rest[k] -= quotient * coefficient
-    while rest and not rest[-1]:
-        rest.pop()
-    return rest
-
-
-def _gcd(left: Univariate, right: Univariate) -> Univariate:
-    while right:
-        left, right = right, remainder(left, right)
-    return left

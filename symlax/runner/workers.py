@@ -46,6 +46,7 @@ class Workers:
         self._cleanup = ExitStack()
         self._submit: Callable[[Callable[[], Any]], Future] | None = None
         self._unpack: Callable[[Future], Any] = Future.result
+        self._processes: Any = None
         self._in_flight_each = 2
         self._modules_seen = 0
 
@@ -85,17 +86,28 @@ class Workers:
                 return
             yield function(task)
 
-    def map(self, function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
+    def map(
+        self,
+        function: Callable[[Task], Outcome],
+        tasks: Iterable[Task],
+        warm_up: Callable[[], object] | None = None,
+    ) -> Iterator[Outcome]:
         """`function(task)` for each task, in the tasks' order, until the deadline expires.
 
         Tasks are drawn a few ahead of need, in the caller's thread, so they may be endless. Leaving
         the loop early drops those that have not begun. For a cluster, all of it must pickle.
+
+        Give `warm_up` for short tasks that hold the GIL. Local processes then start, run it, and
+        take over from the threads when they are ready.
         """
         if self._submit is None:
             yield from self.inline(function, tasks)
             return
         self._limit_blas()
-        futures = (self._submit(partial(function, task)) for task in tasks)
+        submit = self._submit
+        if warm_up and not self.is_remote:
+            submit = partial(self._submit_to_processes, warm_up, self._submit)
+        futures = (submit(partial(function, task)) for task in tasks)
         queue: deque[Future] = deque()
         try:
             while not self.deadline.expired:
@@ -116,6 +128,19 @@ class Workers:
             if self._scheduler is None:
                 for future in queue:
                     future.cancel()
+
+    def _submit_to_processes(
+        self,
+        warm_up: Callable[[], object],
+        meanwhile: Callable[[Any], Future],
+        call: Callable[[], Any],
+    ) -> Future:
+        if self._processes is None:
+            from symlax.runner.processes import Processes
+
+            self._processes = Processes(self.count, warm_up)
+            self._cleanup.callback(self._processes.close)
+        return self._processes.submit(call) if self._processes.are_ready else meanwhile(call)
 
     def _limit_blas(self) -> None:
         """One BLAS thread a task. An import may have loaded another BLAS since the last look."""

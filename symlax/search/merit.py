@@ -109,6 +109,11 @@ class FieldJudge:
     def suffices(self, merit: Merit) -> bool:
         return len(merit.gained) >= self._needed
 
+    def substance(self, matrices: np.ndarray) -> np.ndarray:
+        """How strongly each pair feels the field that it feels least."""
+        norms = np.linalg.norm(_unit(matrices[:, : self._split]), axis=(2, 3))
+        return (norms[:, None, :] * self.needs).max(axis=2).min(axis=1)
+
     def are_hollow(self, matrices: np.ndarray) -> np.ndarray:
         return np.zeros(len(matrices), dtype=bool)
 
@@ -163,22 +168,34 @@ class MechanicsJudge:
         # The equation is linear in L, so an L that has shrunk is flat only in appearance.
         sizes = np.linalg.norm(first.reshape(len(first), -1), axis=1)
         first = first[sizes >= 0.03 * sizes[0]]
-        lax = np.einsum("va,saij->svij", self._values, first)
-        slopes = np.einsum("vak,saij->svkij", self._gradients, first)
-        scale = np.linalg.norm(lax, axis=(2, 3), keepdims=True) + 1e-30
-        lax, slopes = lax / scale, slopes / scale[:, :, None]
+        slopes, gradients = self._slopes(first)
         directions = np.moveaxis(slopes, 2, 4).reshape(-1, slopes.shape[2])
         if np.linalg.norm(directions @ self._velocity) < 1e-5:
             return Merit(directions[:0], directions[:0], 0)
-        power, rows = np.broadcast_to(np.eye(lax.shape[-1]), lax.shape), []
-        for _ in range(lax.shape[-1]):
-            rows.append(np.einsum("svij,svkji->svk", power, slopes).reshape(-1, slopes.shape[2]))
-            power = 1.5 * power @ lax
-        gradients = np.vstack(rows)
+        gradients = gradients.reshape(-1, slopes.shape[2])
         # The spectrum is conserved, so its change along the flow measures the errors.
         noise = 1e-7 + 300 * np.linalg.norm(gradients @ self._velocity)
         gained = row_space(gradients @ self._flows, noise)
         return Merit(row_space(directions, noise), gained, len(row_space(gradients, noise)))
+
+    def _slopes(self, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Gradients of L [solution, λ, k, i, j] and of its spectrum [solution, row, k]."""
+        lax = np.einsum("va,saij->svij", self._values, first)
+        slopes = np.einsum("vak,saij->svkij", self._gradients, first)
+        scale = np.linalg.norm(lax, axis=(2, 3), keepdims=True) + 1e-30
+        lax, slopes = lax / scale, slopes / scale[:, :, None]
+        power, rows = np.broadcast_to(np.eye(lax.shape[-1]), lax.shape), []
+        for _ in range(lax.shape[-1]):
+            rows.append(np.einsum("svij,svkji->svk", power, slopes))
+            power = 1.5 * power @ lax
+        return slopes, np.hstack(rows)
+
+    def substance(self, matrices: np.ndarray) -> np.ndarray:
+        """How much each spectrum holds beyond H and the Casimirs, where more is needed."""
+        flows = self._slopes(matrices[:, : self._split])[1] @ self._flows
+        if self._needed > 1:
+            flows -= (flows @ self._velocity.conj())[..., None] * self._velocity
+        return np.linalg.norm(flows, axis=(1, 2))
 
     def are_hollow(self, matrices: np.ndarray) -> np.ndarray:
         """Whether each L only carries an integral along, as [[p, 1], [2H − p², −p]] and L + H·M do.

@@ -97,7 +97,7 @@ class LinearProblem:
 
     def normalised(self, weights: np.ndarray) -> Solver:
         layout = self.layout
-        row = np.zeros(self.count + 1, dtype=complex)
+        row = np.zeros(self.equations.count + 1, dtype=complex)
         np.add.at(row, layout.unknown, weights[layout.f, layout.i, layout.j] * layout.weight)
         row[-1] -= 1
         return self.backend(self.equations.with_row(row))

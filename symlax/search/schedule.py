@@ -7,6 +7,7 @@ Plans depend on the seed and on earlier reports, never on the clock or on the nu
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -15,8 +16,11 @@ import numpy as np
 from symlax.ansatz import Ansatz
 from symlax.ansatz.bases import Level
 from symlax.errors import LimitError
+from symlax.runner import Workers
+from symlax.search.bench import Report
+from symlax.search.solver import load_kernel
 from symlax.search.stages import Engine, Stage
-from symlax.search.trials import DenseTrial, GradedTrial, Report
+from symlax.search.trials import MOST_UNKNOWNS, DenseTrial, GradedTrial
 from symlax.systems import System
 
 _FIELD_LEVELS = {
@@ -52,9 +56,9 @@ _MECHANICS_LEVELS = {
 # Weights of (dense, graded) matrices by size.
 _SIZES = {2: (1.0, 0.9), 3: (0.4, 0.7), 4: (0.15, 0.5), 5: (0.03, 0.15), 6: (0.02, 0.12)}
 
-# Past this a dense start takes so long that gradings are the better buy.
-_MOST_DENSE_UNKNOWNS = 420
 _LEAST_EFFORT, _MOST_EFFORT = 0.008, 0.2
+# Until this much effort is spent, tasks are too short to be worth sending to a worker.
+_INLINE_EFFORT = 1.5
 # Long shots wait longer than their share alone would make them.
 _ENTRY_EFFORT = 0.006
 # Many starts that found nothing tell against an ansatz, however cheap they were.
@@ -108,7 +112,10 @@ def perform(task: Task) -> Report:
 
 
 class Schedule:
-    def __init__(self, system: System, ansatz: Ansatz, engine: Engine, seed: int) -> None:
+    def __init__(
+        self, system: System, ansatz: Ansatz, engine: Engine, seed: int, stage: type[Stage] = Stage
+    ) -> None:
+        self._new_stage = stage
         self._system, self._ansatz, self._engine, self._seed = system, ansatz, engine, seed
         weights = _levels(system, ansatz)
         self.levels = list(weights)
@@ -134,7 +141,9 @@ class Schedule:
     def stage(self, arm: Arm) -> Stage:
         if arm.level not in self._stages:
             level = self.levels[arm.level]
-            self._stages[arm.level] = Stage(self._system, self._ansatz, level, self._engine)
+            self._stages[arm.level] = self._new_stage(
+                self._system, self._ansatz, level, self._engine
+            )
         return self._stages[arm.level]
 
     def next_round(self) -> list[tuple[Arm, Task]]:
@@ -160,6 +169,21 @@ class Schedule:
             tasks.append((arm, Task(trial, effort, (self._seed, number, arm.turns))))
         return tasks
 
+    def reports(
+        self, plan: list[tuple[Arm, Task]], workers: Workers
+    ) -> Iterator[tuple[Arm, Report]]:
+        """Run a round, and credit each arm with its report."""
+        tasks = [task for _, task in plan]
+        if self.spent < _INLINE_EFFORT and not workers.is_remote:
+            reports = workers.inline(perform, tasks)
+        else:
+            # Large problems spend their time in the kernel, and only threads hear of a deadline.
+            are_small = all(t.trial.is_small for t in tasks) and self._engine.backend == "numba"
+            reports = workers.map(perform, tasks, load_kernel if are_small else None)
+        for (arm, _), report in zip(plan, reports, strict=False):
+            arm.absorb(report)
+            yield arm, report
+
     def _trial(self, arm: Arm) -> DenseTrial | GradedTrial | None:
         """The arm's next trial. Or None, after raising its fee or closing it."""
         siblings = [a for a in self.arms if a.level == arm.level]
@@ -177,19 +201,18 @@ class Schedule:
             if arm.is_graded:
                 if not stage.is_gauge_free:
                     raise _Useless
-                shared = stage.gradings, stage.terms, stage.judge
                 return GradedTrial(
-                    *shared, arm.size, arm.batch, frozenset(arm.seen), self._engine.for_tables
+                    stage.bench, stage.gradings, arm.size, arm.batch, frozenset(arm.seen)
                 )
             unknowns = stage.unknowns(arm.size) * stage.is_gauge_free
-            if unknowns > _MOST_DENSE_UNKNOWNS and not is_asked_for:
+            if unknowns > MOST_UNKNOWNS and not is_asked_for:
                 raise _Useless
             if arm.fee < (fee := 8e-9 * unknowns**3) and not is_asked_for:
                 arm.fee = fee
                 return None
             if not stage.problem(arm.size).count:
                 raise _Useless
-            return DenseTrial(stage.problem(arm.size), stage.terms, stage.judge)
+            return DenseTrial(stage.bench, stage.problem(arm.size))
         except LimitError as error:
             if is_asked_for and arm.level == 0:
                 raise

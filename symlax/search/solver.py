@@ -9,7 +9,7 @@ import numpy as np
 
 from symlax.codegen.cache import load_module, source_of
 from symlax.runner import Deadline
-from symlax.search.damping import ALWAYS, CONVERGED, SOLVED, initial_states
+from symlax.search.damping import ALWAYS, CONVERGED, FREE, SOLVED, initial_states
 from symlax.search.equations import Equations
 
 _PAUSE_EFFORT = 0.03
@@ -30,6 +30,14 @@ class Outcome(NamedTuple):
 @cache
 def _kernel() -> Any:
     return load_module(source_of("symlax.search.kernel"), "solver", ("symlax.search.damping",))
+
+
+def load_kernel() -> None:
+    """Have the machine code ready, by solving x = 1."""
+    equations = Equations.collect(
+        1, np.array([0, 0]), np.array([0, 1]), np.array([1, 1]), np.array([1, -1.0])
+    )
+    SparseSolver(equations)(np.zeros((1, 1)), np.array(FREE), 0.1, 1)
 
 
 class SparseSolver:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import sympy as sp
 
 from symlax.ansatz import Ansatz
 from symlax.ansatz.bases import Level
@@ -16,6 +17,7 @@ from symlax.ansatz.numbers import stand_ins
 from symlax.ansatz.polynomials import powers
 from symlax.ansatz.table import Table, Terms
 from symlax.errors import InputError, SymlaxError
+from symlax.search.bench import Bench
 from symlax.search.dense import Arrays, TorchBackend
 from symlax.search.equations import flatness
 from symlax.search.generated import GeneratedProblem
@@ -67,7 +69,7 @@ class Engine:
 class Stage:
     def __init__(self, system: System, ansatz: Ansatz, level: Level, engine: Engine) -> None:
         self.ansatz, self.engine = ansatz, engine
-        self._bases = setting, space, time = bases(system, stand_ins(system), ansatz, level)
+        self.bases = setting, space, time = bases(system, self.stand_ins(system), ansatz, level)
         is_reduced = setting.model.relations or setting.model.constraints
         #: Roughly the seconds that building the table will take.
         self.effort = len(space) * len(time) * (8e-5 if is_reduced else 1e-5)
@@ -75,9 +77,16 @@ class Stage:
         self._fillings: dict[int, Filling] = {}
         self._problems: dict[int, Problem] = {}
 
+    def stand_ins(self, system: System) -> dict[sp.Symbol, complex]:
+        return stand_ins(system)
+
     @cached_property
     def table(self) -> Table:
-        return Table(*self._bases)
+        return Table(*self.bases)
+
+    @cached_property
+    def bench(self) -> Bench:
+        return Bench(self.terms, self.judge, self.engine.for_tables)
 
     @property
     def terms(self) -> Terms:
@@ -134,8 +143,7 @@ class Stage:
         if self.is_gauge_free:
             check_unknowns(self.unknowns(size))
             mask = np.broadcast_to(self.terms.alive[:, None, None], (self.terms.count, size, size))
-            layout = Layout.of_mask(mask, traceless=True)
-            return LinearProblem.pruned(self.terms, layout, self.engine.for_tables)
+            return self.bench.problem(Layout.of_mask(mask, traceless=True))
         filling = self.filling(size)
         if not filling.unknowns:
             raise InputError("The ansatz has no unknowns. 'verify' checks a given pair.")

@@ -3,47 +3,68 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
+from symlax.ansatz import Ansatz
 from symlax.runner import Checkpoint, Deadline, Progress, Workers
-from symlax.search.schedule import Schedule, perform
+from symlax.search.schedule import Schedule
+from symlax.search.stages import Engine
+from symlax.search.unmixing import unmix
+from symlax.systems import Pair, System
 from symlax.workflows.harvest import Harvest
 from symlax.workflows.stopwatch import Stopwatch
 
-# Until this much effort is spent, tasks are too short to be worth sending to a worker.
-_INLINE_EFFORT = 0.5
 _HOLLOW_EFFORT = 12.0
 _LAST_SECONDS = 0.8
 
 
-@dataclass
 class Campaign:
-    """It ends with `pairs` genuine pairs, or after the round in which it has made `starts`."""
+    """A search that ends with `pairs` genuine pairs. After a pause it can be run on."""
 
-    schedule: Schedule
-    harvest: Harvest
-    stopwatch: Stopwatch
-    pairs: int = 1
-    starts: int | None = None
-    enough_at: float | None = None
+    def __init__(
+        self, system: System, ansatz: Ansatz, engine: Engine, seed: int, pairs: int = 1
+    ) -> None:
+        self.pairs, self.stopwatch = pairs, Stopwatch()
+        self.enough_at: float | None = None
+        with self.stopwatch("ansatz"):
+            change = (
+                unmix(system) if ansatz == Ansatz(size=ansatz.size, degree=ansatz.degree) else None
+            )
+            self.schedule = Schedule(change.system if change else system, ansatz, engine, seed)
 
-    def run(self, workers: Workers, checkpoint: Checkpoint, progress: Progress) -> None:
+        def are_alike(one: Pair, other: Pair) -> bool:
+            """Pairs count as two only where an invariant proves that they differ."""
+            if pairs == 1 or one == other:
+                return True
+            from symlax.pairs.equivalence import compare_pairs
+
+            with self.stopwatch("proof"):
+                return compare_pairs(system, one, other).outcome != "different"
+
+        carry_back = change.backward if change else lambda pair: pair
+        self.harvest = Harvest(system, self.schedule, carry_back, are_alike, self.stopwatch)
+
+    def run(
+        self,
+        workers: Workers,
+        progress: Progress,
+        checkpoint: Checkpoint | None = None,
+        *,
+        starts: float = math.inf,
+        effort: float = math.inf,
+    ) -> None:
+        """Pause after the round in which the `starts` or the `effort` are reached."""
         schedule, harvest, deadline = self.schedule, self.harvest, workers.deadline
+        checkpoint = checkpoint or Checkpoint(None, "discover", {})
         if state := checkpoint.load():
             schedule.restore(state["schedule"])
             harvest.restore(state["harvest"])
             self.enough_at = state["enough_at"]
         saved = self._state() if checkpoint.path else None
-        while not self._is_done() and schedule.starts < (self.starts or math.inf):
+        while not self._is_done() and schedule.starts < starts and schedule.spent < effort:
             with self.stopwatch("ansatz"):
                 plan = schedule.next_round()
-            is_inline = schedule.spent < _INLINE_EFFORT and not workers.is_remote
-            reports = (workers.inline if is_inline else workers.map)(
-                perform, [task for _, task in plan]
-            )
             with self.stopwatch("search"):
-                for (arm, _), report in zip(plan, reports, strict=False):
-                    arm.absorb(report)
+                for arm, report in schedule.reports(plan, workers):
                     for candidate in report.candidates:
                         if not self._is_done():
                             harvest.offer(arm, candidate)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections import defaultdict
 from dataclasses import replace
@@ -15,13 +16,11 @@ from symlax.results.lax import LaxResult
 from symlax.runner import Checkpoint, Deadline, Progress, Workers
 from symlax.search.schedule import Arm, Schedule
 from symlax.search.stages import Engine
-from symlax.search.unmixing import unmix
-from symlax.systems import Pair, System, as_system, read_file, system_to_dict
+from symlax.systems import System, as_system, read_file, system_to_dict
+from symlax.systems.limits import whole
 from symlax.systems.messages import located, quoted
 from symlax.systems.sources import is_file
 from symlax.workflows.campaign import Campaign
-from symlax.workflows.harvest import Harvest
-from symlax.workflows.stopwatch import Stopwatch
 
 
 def discover(
@@ -54,53 +53,27 @@ def discover(
     backend     "numba", "generated" or "torch", which runs on `device`
     checkpoint  a file from which the same call resumes
     """
-    for name, value, least in (("seed", seed, 0), ("starts", starts, 1), ("pairs", pairs, 1)):
-        is_whole = hasattr(value, "__index__") and not isinstance(value, bool)
-        if (value is not None or name != "starts") and not (is_whole and value >= least):  # type: ignore[operator]
-            raise InputError(f"{name} must be a whole number from {least}, not {quoted(value)}.")
-    engine, stopwatch = Engine.checked(backend, device), Stopwatch()
-    deadline, campaign = Deadline(time_limit), None
-    with stopwatch("ansatz"):
-        system, ansatz = system_and_ansatz(system, ansatz, size=size, degree=degree)
-    identity = (
-        {
+    deadline, engine = Deadline(time_limit), Engine.checked(backend, device)
+    seed, pairs = whole(seed, "the seed", 0), whole(pairs, "the number of pairs", 1)
+    most = math.inf if starts is None else whole(starts, "the number of starts", 1)
+    system, ansatz = system_and_ansatz(system, ansatz, size=size, degree=degree)
+    campaign, saved = Campaign(system, ansatz, engine, seed, pairs), None
+    if checkpoint is not None:
+        identity = {
             "system": system_to_dict(replace(system, name="")),
             "ansatz": ansatz.describe(system),
-            "seed": int(seed),
-            "backend": backend,
-            "pairs": int(pairs),
         }
-        if checkpoint
-        else {}
-    )
+        saved = Checkpoint(
+            checkpoint, "discover", identity | {"seed": seed, "backend": backend, "pairs": pairs}
+        )
     with (
         deadline,
         Workers(jobs, scheduler, deadline) as workers,
         Progress("Searching", time_limit, progress) as bar,
     ):
-        with stopwatch("ansatz"):
-            change = (
-                unmix(system) if ansatz == Ansatz(size=ansatz.size, degree=ansatz.degree) else None
-            )
-        schedule = Schedule(change.system if change else system, ansatz, engine, int(seed))
-
-        def are_equivalent(one: Pair, other: Pair) -> bool:
-            return pairs == 1 or one == other
-
-        harvest = Harvest(
-            system,
-            schedule,
-            change.backward if change else lambda pair: pair,
-            are_equivalent, stopwatch,
-        )
-        campaign = Campaign(schedule, harvest, stopwatch, pairs, starts)
-        campaign.run(workers, Checkpoint(checkpoint, "discover", identity), bar)
-    if campaign is None:
-        return Discovery(
-            system, None, Proof("none", "The search was interrupted."), interrupted=True
-        )
+        campaign.run(workers, bar, saved, starts=most)
     campaign.finish(deadline)
-    return _result(system, ansatz, campaign, int(seed), deadline)
+    return _result(system, ansatz, campaign, seed, deadline)
 
 
 def system_and_ansatz(
@@ -163,7 +136,7 @@ def _tried(schedule: Schedule, ansatz: Ansatz) -> tuple[Tried, ...]:
         level = schedule.levels[number]
         is_stated = ansatz.first is not None or ansatz.basis
         basis = "as given" + ", a wider partner" * level.wide if is_stated else str(level)
-        closest = min((arm.closest**0.5 for arm in arms if arm.closest), default=None)
+        closest = min((arm.closest for arm in arms if arm.closest), default=None)
         counts = sum(arm.starts for arm in arms), sum(arm.flat for arm in arms)
         if arms:
             rows.append(Tried(basis, size, max(arm.unknowns for arm in arms), *counts, closest))
@@ -180,7 +153,7 @@ def _advice(system: System, campaign: Campaign, tried: tuple[Tried, ...], openin
     if near and not harvest.genuine:
         best = min(near, key=lambda row: row.closest or 0)
         sentences.append(
-            f"The nearest miss had a residual of {best.closest:.1e}, at size {best.size} with {best.basis}."
+            f"The nearest miss had a relative residual of {best.closest:.1e}, at size {best.size} with {best.basis}."
         )
     if harvest.fakes:
         sentences.append(f"Flat pairs proved to be fakes: {harvest.fakes}.")

@@ -18,9 +18,9 @@ from symlax.rounding.exact import Rounded
 from symlax.rounding.rounder import round_pair
 from symlax.rounding.within import round_within
 from symlax.runner import Deadline
+from symlax.search.bench import Candidate
 from symlax.search.merit import Merit
 from symlax.search.schedule import Arm, Schedule
-from symlax.search.trials import Candidate
 from symlax.systems import Pair, System, lam, pair_from_dict, pair_to_dict
 from symlax.workflows.stopwatch import Stopwatch
 
@@ -125,8 +125,7 @@ class Harvest:
                     )
                 else:
                     ansatz = stage.filling(size), stage.problem(size), stage.units(size)
-                    block.rounded = round_within(
-                        *ansatz, stage.judge, candidate.point)
+                    block.rounded = round_within(*ansatz, stage.judge, candidate.point)
             if block.rounded is None:
                 self.unrounded += 1
             else:
@@ -195,7 +194,12 @@ class Harvest:
 
     def state(self) -> dict[str, Any]:
         def written(found: Found) -> list[Any]:
-            return [pair_to_dict(found.pair, self._system), found.price, found.is_plain, found.is_hollow]
+            return [
+                pair_to_dict(found.pair, self._system),
+                found.price,
+                found.is_plain,
+                found.is_hollow,
+            ]
 
         def numbers(block: _Block) -> list[Any]:
             own = block.candidate
@@ -205,7 +209,14 @@ class Harvest:
                 for array in arrays
             ]
             place = self._schedule.arms.index(block.arm)
-            return [place, parts, own.merit.spectrum, own.is_hollow, block.is_proved, block.rounded is not None]
+            return [
+                place,
+                parts,
+                own.merit.spectrum,
+                own.is_hollow,
+                block.is_proved,
+                block.rounded is not None,
+            ]
 
         return {
             "genuine": list(map(written, self.genuine)),
@@ -231,7 +242,9 @@ class Harvest:
                     for shape, real, imag in parts
                 )
                 merit, arm = Merit(seen, gained, spectrum), self._schedule.arms[place]
-                blocks.append(_Block(arm, Candidate(point, matrices, merit, is_hollow), merit, is_proved))
+                blocks.append(
+                    _Block(arm, Candidate(point, matrices, merit, is_hollow), merit, is_proved)
+                )
                 if is_rounded:
                     self._round(blocks[-1])
         self.fakes, self.unrounded, self.side_proofs, self.takes_hollow = state["counts"]

@@ -4,28 +4,21 @@ from typing import Annotated
 import typer
 
 from symlax.cli.options import Jobs, Json, Latex, Out, Seed, SystemArgument, TimeLimit, emit
+from symlax.cli.search_options import Degree, Scheduler, Size, Starts
 
 
 def command(
     system: SystemArgument,
-    size: Annotated[
-        int | None, typer.Option(metavar="N", help="Size of the matrices. 2 to 6 by default.")
-    ] = None,
-    degree: Annotated[
-        int | None, typer.Option(metavar="N", help="Polynomial degree of L or A_x.")
-    ] = None,
+    size: Size = None,
+    degree: Degree = None,
     seed: Seed = 0,
     time_limit: TimeLimit = 60,
-    starts: Annotated[
-        int | None, typer.Option(metavar="N", help="Stop after about this many starts.")
-    ] = None,
+    starts: Starts = None,
     pairs: Annotated[
         int, typer.Option(metavar="N", help="Look for this many inequivalent pairs.")
     ] = 1,
     jobs: Jobs = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this dask cluster.")
-    ] = None,
+    scheduler: Scheduler = None,
     backend: Annotated[
         str, typer.Option(metavar="NAME", help="numba, generated or torch.")
     ] = "numba",

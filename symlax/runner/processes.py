@@ -1,0 +1,40 @@
+"""Worker processes, for tasks that spend their time in Python and so gain little from threads."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+from joblib.externals.loky import ProcessPoolExecutor
+
+# After a kill of the main process, its workers end by themselves once they are idle this long.
+_IDLE_SECONDS = 10
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def _start(warm_up: Callable[[], object]) -> None:
+    # Ctrl-C reaches the whole process group, and is the main process's to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    warm_up()
+
+
+class Processes:
+    """They start in the background, and each runs `warm_up` before its first task."""
+
+    def __init__(self, count: int, warm_up: Callable[[], object]) -> None:
+        self._pool = ProcessPoolExecutor(
+            count, timeout=_IDLE_SECONDS, initializer=_start, initargs=(warm_up,), env=_ONE_THREAD
+        )
+        self._first = self._pool.submit(int)
+
+    @property
+    def are_ready(self) -> bool:
+        return self._first.done() and self._first.exception() is None
+
+    def submit(self, call: Callable[[], Any]) -> Future:
+        return self._pool.submit(call)
+
+    def close(self) -> None:
+        self._pool.shutdown(kill_workers=True)

@@ -1,0 +1,155 @@
+"""One batch of starts on one problem, and what its solutions are worth."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from symlax.ansatz.layout import Layout
+from symlax.ansatz.table import Terms
+from symlax.search.family import assess
+from symlax.search.matrices import CLEAR, clearance
+from symlax.search.merit import FieldJudge, Judge, Merit
+from symlax.search.problem import Backend, LinearProblem, Problem
+from symlax.search.solver import Outcome
+from symlax.search.starts import solve_fields, solve_mechanics
+
+#: How far from trivial each set of matrices is.
+Quality = Callable[[np.ndarray], np.ndarray]
+
+# Efforts are estimates in seconds. They steer the budget, which must not depend on the clock.
+BATCH_EFFORT, _MERIT_EFFORT = 5e-4, 7e-4
+_JUDGED_PER_BATCH = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A solution, as its unknowns and as matrices [function, i, j]."""
+
+    point: np.ndarray
+    matrices: np.ndarray
+    merit: Merit
+    is_hollow: bool = False
+
+
+@dataclass
+class Report:
+    """`closest` is the least residual of a start that missed, over its distance from a fake.
+
+    A scan reports `members`: values [sample, symbol] on one component of the solutions.
+    """
+
+    starts: int = 0
+    flat: int = 0
+    unknowns: int = 0
+    effort: float = 0.0
+    closest: float = np.inf
+    candidates: list[Candidate] = field(default_factory=list)
+    members: list[np.ndarray] = field(default_factory=list)
+    gradings: list[int] = field(default_factory=list)
+    has_enough: bool = False
+    exhausted: bool = False
+
+
+class Solutions(NamedTuple):
+    """The promising ones first."""
+
+    points: np.ndarray
+    matrices: np.ndarray
+
+
+@dataclass(frozen=True)
+class Bench:
+    """All that a worker needs of a table, in plain arrays."""
+
+    terms: Terms
+    judge: Judge
+    backend: Backend
+
+    def problem(self, layout: Layout) -> LinearProblem:
+        return LinearProblem.pruned(self.terms, layout, self.backend)
+
+    def solutions(
+        self,
+        problem: Problem,
+        starts: int,
+        draw: np.random.Generator,
+        report: Report,
+        quality: Quality,
+    ) -> Solutions:
+        """Run the starts, and keep those that ended flat but not trivial."""
+        solve = solve_fields if isinstance(self.judge, FieldJudge) else solve_mechanics
+        outcome = solve(problem, self.terms, starts, draw)
+        report.starts += starts
+        report.unknowns = max(report.unknowns, int(problem.count))
+        report.flat += int(outcome.solved.sum())
+        report.effort += BATCH_EFFORT + problem.effort * outcome.steps.sum()
+        is_near = (outcome.costs < 0.1) & (np.abs(outcome.points).max(axis=1) < 1e3)
+        near = Outcome(*(part[is_near] for part in outcome))
+        matrices = problem.matrices(near.points)
+        if not len(matrices):
+            return Solutions(near.points, matrices)
+        feeling, clear = (
+            _feeling(matrices[:, : self.terms.split], self.judge.needs),
+            quality(matrices),
+        )
+        missed = (near.costs > 1e-12) & (clear > CLEAR) & (feeling == len(self.judge.needs))
+        if missed.any():
+            substance = np.minimum(clear[missed], self.judge.substance(matrices[missed]))
+            misses = near.costs[missed] ** 0.5 / np.clip(substance, 1e-9, 1)
+            report.closest = min(report.closest, misses.min())
+        order = np.lexsort((-clear, -feeling))
+        order = order[(near.solved & (feeling > 0) & (clear > CLEAR))[order]][:64]
+        return Solutions(near.points[order], matrices[order])
+
+    def run(
+        self,
+        problem: Problem,
+        starts: int,
+        draw: np.random.Generator,
+        report: Report,
+        quality: Quality = clearance,
+    ) -> None:
+        points, matrices = self.solutions(problem, starts, draw, report, quality)
+        if not len(points):
+            return
+        hollow = self.judge.are_hollow(matrices)
+        chosen = list(
+            np.flatnonzero(~hollow)[_most_different(matrices[~hollow, : self.terms.split])]
+        )
+        # Hollow pairs are common and a last resort, so one in each task is enough.
+        if not any(candidate.is_hollow for candidate in report.candidates):
+            chosen += list(np.flatnonzero(hollow)[:1])
+        for k in chosen:
+            merit = assess(problem, self.judge, points[k])[0]
+            report.effort += _MERIT_EFFORT + 80 * problem.effort
+            if self.judge.is_useful(merit):
+                report.candidates.append(Candidate(points[k], matrices[k], merit, bool(hollow[k])))
+                if self.judge.suffices(merit) and not hollow[k]:
+                    report.has_enough = True
+                    return
+
+
+def _feeling(first: np.ndarray, needs: np.ndarray) -> np.ndarray:
+    """How many of the variables each first matrix holds, apart from its trace."""
+    size = first.shape[-1]
+    first = first - np.einsum("sfii,jk->sfjk", first, np.eye(size) / size)
+    norms = np.linalg.norm(first, axis=(2, 3))
+    return ((norms > 1e-3 * norms.max(axis=1, keepdims=True) + 1e-4) @ needs.T).sum(axis=1)
+
+
+def _most_different(first: np.ndarray) -> list[int]:
+    """The first solution and a few others, which differ in the invariants tr U_a U_b."""
+    if not len(first):
+        return []
+    traces = np.einsum("saij,sbji->sab", first[:32], first[:32]).reshape(len(first[:32]), -1)
+    traces /= np.linalg.norm(traces, axis=1, keepdims=True) + 1e-30
+    likeness, chosen = np.abs(traces @ traces.conj().T), [0]
+    while len(chosen) < min(_JUDGED_PER_BATCH, len(traces)):
+        nearest = likeness[chosen].max(axis=0)
+        nearest[chosen] = 2
+        chosen.append(int(nearest.argmin()))
+    return chosen

@@ -1,0 +1,294 @@
+"""A family of equations: its free constants join the unknowns of the pair."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symlax.algebra import UnsupportedError
+from symlax.ansatz.layout import Layout
+from symlax.ansatz.numbers import stand_ins
+from symlax.ansatz.table import Setting, Table, Terms, survivors
+from symlax.search.bench import Bench, Quality, Report
+from symlax.search.damping import FIRST_STEP, FREE
+from symlax.search.equations import Equations, expand
+from symlax.search.matrices import clearance
+from symlax.search.problem import LinearProblem, Problem, Solver
+from symlax.search.samples import gaussian
+from symlax.search.solver import Outcome
+from symlax.search.stages import Stage
+from symlax.systems import System
+
+_PUSH, _MOVED, _CLOUD = 0.05, 1e-3, 24
+
+
+@dataclass(frozen=True)
+class Constants:
+    """Unknowns for the free symbols, over their `units`, and for what the equations make of them.
+
+    Each further unknown is a product of two earlier ones, or the reciprocal of a sum
+    {unknown: weight}, in which -1 stands for the number 1. The table's term t holds `factor[t]`.
+    """
+
+    units: np.ndarray
+    made: tuple[tuple[int, int] | Mapping[int, complex], ...]
+    factor: np.ndarray
+
+    @property
+    def count(self) -> int:
+        return len(self.units) + len(self.made)
+
+    def values(self, symbols: np.ndarray) -> np.ndarray:
+        columns = list(symbols.T)
+        for recipe in self.made:
+            if isinstance(recipe, tuple):
+                columns.append(columns[recipe[0]] * columns[recipe[1]])
+            else:
+                columns.append(
+                    1 / sum(w * (columns[k] if k >= 0 else 1) for k, w in recipe.items())
+                )
+        return np.array(columns).T
+
+
+def split_terms(table: Table) -> tuple[Terms, Constants]:
+    """The table with one term for each monomial in the symbols, at their stand-in values."""
+    setting, terms = table.setting, table.terms
+    ring, numbers, symbols = setting.model.constants, setting.numbers, setting.system.symbols
+    made: list[Any] = []
+    known: dict[Any, int] = {}
+
+    def unknown(key: Any, recipe: Any) -> int:
+        if key not in known:
+            known[key] = len(symbols) + len(made)
+            made.append(recipe)
+        return known[key]
+
+    def times(left: int, right: int) -> int:
+        return max(left, right) if min(left, right) < 0 else unknown((left, right), (left, right))
+
+    def pieces(polynomial: Any) -> dict[int, complex]:
+        found: dict[int, complex] = {}
+        for (powers, _), value in zip(
+            ring.terms(polynomial), numbers.terms(polynomial), strict=True
+        ):
+            factor = -1
+            for index, exponent in powers.items():
+                expression = ring.generators[index].expression
+                if expression.free_symbols and expression not in symbols:
+                    raise UnsupportedError(
+                        f"A scan needs equations that are rational in the symbols, not {expression}."
+                    )
+                for _ in range(exponent * (expression in symbols)):
+                    factor = times(factor, symbols.index(expression))
+            found[factor] = found.get(factor, 0) + value
+        return found
+
+    rows = []
+    for term, exact in enumerate(table.exact):
+        if exact.rational() is not None:
+            rows.append((term, -1, 1.0 + 0j))
+            continue
+        above, below = map(pieces, exact.parts())
+        below = {k: weight / sum(below.values()) for k, weight in below.items()}
+        reciprocal = -1 if list(below) == [-1] else unknown(str(exact.parts()[1]), below)
+        rows += [
+            (term, times(k, reciprocal), weight / sum(above.values()))
+            for k, weight in above.items()
+        ]
+    source, factor, share = map(np.array, zip(*rows, strict=True))
+    spread = replace(
+        terms,
+        row=terms.row[source],
+        f=terms.f[source],
+        g=terms.g[source],
+        values=terms.values[source] * share,
+    )
+    return spread, Constants(np.array([numbers.symbols[s] for s in symbols]), tuple(made), factor)
+
+
+@dataclass(frozen=True)
+class FamilyProblem(LinearProblem):
+    """Its equations have further unknowns: the constants, then `products` of them with entries.
+
+    Its solvers take starts for the entries alone, draw the constants, and return all unknowns.
+    """
+
+    constants: Constants | None = None
+    products: np.ndarray | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FamilyProblem, (
+            self.layout,
+            self.equations,
+            self.backend,
+            self.constants,
+            self.products,
+        )
+
+    def completed(self, entries: np.ndarray, symbols: np.ndarray) -> np.ndarray:
+        assert self.constants is not None and self.products is not None
+        points = np.hstack([entries, self.constants.values(symbols)])
+        return np.hstack([points, points[:, self.products].prod(axis=2)])
+
+    def _drawing(
+        self, solve: Solver, starts: np.ndarray, held: np.ndarray, damping: Any, steps: int
+    ) -> Outcome:
+        assert self.constants is not None
+        # The starts are random, so they can seed the constants.
+        draw = np.random.default_rng(np.abs(starts).sum(axis=1).view(np.uint64)[:4])
+        sizes = draw.choice([0.3, 1, 1, 2.5], (len(starts), 1))
+        points = self.completed(
+            starts, sizes * gaussian(draw, len(starts), len(self.constants.units))
+        )
+        holding = np.full(points.shape, FREE)
+        holding[:, : self.count] = held
+        holding[:, self.count : self.count + self.constants.count] = FIRST_STEP
+        return solve(points, holding, damping, steps + 20)
+
+    @cached_property
+    def solve_all(self) -> Solver:
+        return self.backend(self.equations)
+
+    @cached_property
+    def solve(self) -> Solver:
+        return partial(self._drawing, self.solve_all)
+
+    def normalised(self, weights: np.ndarray) -> Solver:
+        return partial(self._drawing, super().normalised(weights))
+
+    def matrices(self, points: np.ndarray) -> np.ndarray:
+        return self.layout.matrices(points[:, : self.count])
+
+
+@dataclass(frozen=True)
+class FamilyBench(Bench):
+    """Reports where in the family the flat pairs lie. Whether they are genuine is settled later."""
+
+    spread: Terms
+    constants: Constants
+
+    def problem(self, layout: Layout) -> LinearProblem:
+        problem = self._unpruned(layout)
+        alive = problem.equations.survivors()[: layout.count]
+        return problem if alive.all() else self._unpruned(layout.keeping(alive))
+
+    def _unpruned(self, layout: Layout) -> FamilyProblem:
+        row, term, first, second, sign = expand(self.spread, layout)
+        unknown, weight = np.append(layout.unknown, -1), np.append(layout.weight, 1)
+        value = self.spread.values[term] * weight[first] * weight[second] * sign
+        own, factor = layout.count, self.constants.factor[term]
+        p, q, factor = unknown[first], unknown[second], np.where(factor < 0, -1, own + factor)
+        is_cubic = (factor >= 0) & (q >= 0)
+        products, place = np.unique(
+            np.column_stack([q, factor])[is_cubic], axis=0, return_inverse=True
+        )
+        q = np.where(q < 0, factor, q)
+        q[is_cubic] = own + self.constants.count + place.ravel()
+        shifted = [
+            (own + r[0], own + r[1])
+            if isinstance(r, tuple)
+            else {k + own * (k >= 0): w for k, w in r.items()}
+            for r in self.constants.made
+        ]
+        more: list[tuple[int, int, int, complex]] = []
+        for k, recipe in enumerate(
+            [*shifted, *map(tuple, products)], own + len(self.constants.units)
+        ):
+            at = row.max(initial=0) + 1 + k
+            if isinstance(recipe, tuple):
+                more += [(at, k, -1, -1), (at, *recipe, 1)]
+            else:
+                more += [(at, -1, -1, -1), *((at, k, other, w) for other, w in recipe.items())]
+        if more:
+            row, p, q, value = map(
+                np.concatenate,
+                zip((row, p, q, value), map(np.array, zip(*more, strict=True)), strict=True),
+            )
+        count = own + self.constants.count + len(products)
+        equations = Equations.collect(count, row, p % (count + 1), q % (count + 1), value)
+        return FamilyProblem(layout, equations, self.backend, self.constants, products)
+
+    def run(
+        self,
+        problem: Problem,
+        starts: int,
+        draw: np.random.Generator,
+        report: Report,
+        quality: Quality = clearance,
+    ) -> None:
+        assert isinstance(problem, FamilyProblem)
+        points = self.solutions(problem, starts, draw, report, quality).points[:16]
+        if not len(points):
+            return
+        own = slice(problem.count, problem.count + len(self.constants.units))
+        pushed = self._pushed(problem, points, _PUSH, draw, report)
+        shifts = np.abs(pushed.points[:, own] - points[:, own]).max(axis=1)
+        for k in np.flatnonzero(pushed.solved & (shifts < _MOVED)):
+            report.members.append(
+                np.array([points[k, own], pushed.points[k, own]]) * self.constants.units
+            )
+        moving = np.flatnonzero(pushed.solved & (shifts >= _MOVED))
+        if (
+            len(moving)
+            and len(self.constants.units) > 1
+            and not any(len(m) > 2 for m in report.members)
+        ):
+            cloud = np.tile(points[draw.choice(moving)], (_CLOUD, 1))
+            for _ in range(2):
+                pushed = self._pushed(problem, cloud, 4 * _PUSH, draw, report)
+                cloud[pushed.solved] = pushed.points[pushed.solved]
+            report.members.append(cloud[:, own] * self.constants.units)
+
+    def _pushed(
+        self,
+        problem: FamilyProblem,
+        points: np.ndarray,
+        size: float,
+        draw: np.random.Generator,
+        report: Report,
+    ) -> Outcome:
+        """Push the constants and solve again. They spring back unless the solutions go with them."""
+        own = slice(problem.count, problem.count + len(self.constants.units))
+        symbols = points[:, own] + size * gaussian(draw, len(points), len(self.constants.units))
+        held = np.full(points.shape[1], FREE)
+        held[own] = FIRST_STEP
+        outcome = problem.solve_all(
+            problem.completed(points[:, : problem.count], symbols), held, 1e-3, 50
+        )
+        report.effort += problem.effort * max(outcome.steps.sum(), 80)
+        return outcome
+
+
+class FamilyStage(Stage):
+    def stand_ins(self, system: System) -> dict[sp.Symbol, complex]:
+        """Values at which the symbols' terms are as large as the others."""
+        rough = stand_ins(system)
+        scales = Setting(system, rough).dimensions.symbol_scales()
+        return {symbol: value * scales[symbol] for symbol, value in rough.items()}
+
+    @cached_property
+    def bench(self) -> Bench:
+        spread, constants = split_terms(self.table)
+        return FamilyBench(self.terms, self.judge, self.engine.for_tables, spread, constants)
+
+    @cached_property
+    def table(self) -> Table:
+        """A function is not ruled out by a term that vanishes for some values of the symbols."""
+        table = Table(*self.bases)
+        terms, symbols = table.terms, table.setting.model.constants
+        varies = np.array(
+            [
+                any(symbols.generators[k].expression.free_symbols for k in c.support())
+                for c in table.exact
+            ]
+        )
+        twice = np.concatenate([np.arange(len(varies)), np.flatnonzero(varies)])
+        table.terms = replace(
+            terms, alive=survivors(terms.row[twice], terms.f[twice], terms.g[twice], terms.count)
+        )
+        return table

@@ -1,0 +1,239 @@
+"""Which members of a family have a genuine pair.
+
+One search solves for the constants together with the pair. Each value or relation at which it
+finds flat pairs becomes a *lead*, and a search on that member alone must then prove it.
+"""
+
+from __future__ import annotations
+
+import math
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symlax.ansatz import Ansatz
+from symlax.errors import InputError
+from symlax.results.lax import LaxResult
+from symlax.results.scan import Case, Scan
+from symlax.rounding.constants import Conditions, curve_conditions, point_conditions
+from symlax.runner import Deadline, Progress, Workers
+from symlax.search.members import FamilyStage
+from symlax.search.schedule import Schedule
+from symlax.search.stages import Engine
+from symlax.search.unmixing import unmix
+from symlax.systems import System, as_system
+from symlax.systems.limits import whole
+from symlax.systems.members import member
+from symlax.workflows.campaign import Campaign
+
+# Efforts, in estimated seconds: a lead's first try; and the scan's least, in all and after a find.
+_FIRST_TRY, _LEAST_EFFORT, _PATIENCE = 0.5, 100.0, 3.0
+
+
+def scan(
+    system: Any,
+    *,
+    size: int | None = None,
+    degree: int | None = None,
+    seed: int = 0,
+    time_limit: float | None = 240,
+    starts: int | None = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    progress: bool = True,
+) -> Scan:
+    """The values of the system's free `symbols`, or relations, at which a genuine pair exists.
+
+    Each case is exact and comes with its proved pair. The list may be incomplete. The scan ends
+    when it has long found nothing new, after about `starts` starts, or at the time limit. The
+    other options are those of `discover`.
+    """
+    deadline, system = Deadline(time_limit), family(system)
+    most = math.inf if starts is None else whole(starts, "the number of starts", 1)
+    survey = _Survey(
+        system, Ansatz(size=size, degree=degree).resolved(system), whole(seed, "the seed", 0)
+    )
+    with (
+        deadline,
+        Workers(jobs, scheduler, deadline) as workers,
+        Progress("Scanning", time_limit, progress) as bar,
+    ):
+        survey.run(workers, bar, most)
+    undecided = sum(
+        lead.hits > 0 and not survey.is_covered(lead.conditions) for lead in survey.leads
+    )
+    return Scan(system, survey.cases(), survey.schedule.starts, undecided, deadline.interrupted)
+
+
+def family(source: Any) -> System:
+    system = as_system(source)
+    if not system.symbols:
+        raise InputError(
+            'The system has no free constants. Name them in its file: symbols = ["a"].'
+        )
+    return system
+
+
+@dataclass(eq=False)
+class _Lead:
+    """`sizes` are those of the flat pairs that point to it, and `hits` their number."""
+
+    conditions: Conditions
+    system: System
+    sizes: list[int]
+    hits: int = 0
+    tries: int = 0
+    spent: float = 0.0
+    case: Case | None = None
+
+
+class _Survey:
+    def __init__(self, system: System, ansatz: Ansatz, seed: int) -> None:
+        self._system, self._ansatz, self._seed = system, ansatz, seed
+        change = unmix(system)
+        self.schedule = Schedule(
+            change.system if change else system, ansatz, Engine(), seed, FamilyStage
+        )
+        self.leads: list[_Lead] = []
+        self._last_find = 0.0
+        self._lead({})
+        self._lead(dict.fromkeys(system.symbols, sp.S.Zero))
+
+    def run(self, workers: Workers, bar: Progress, starts: float) -> None:
+        schedule, deadline = self.schedule, workers.deadline
+        while not deadline.expired:
+            is_over = (
+                self.leads[0].case
+                or schedule.starts >= starts
+                or schedule.spent > max(_LEAST_EFFORT, _PATIENCE * self._last_find)
+            )
+            open_leads = [lead for lead in self.leads if not self.is_covered(lead.conditions)]
+            lead = min(open_leads, key=_turn, default=None)
+            untried = [lead for lead in open_leads if lead.tries < max(1, len(lead.sizes))]
+            if untried and (is_over or sum(lead.spent for lead in self.leads) < 2 + schedule.spent):
+                self._try(min(untried, key=_turn), workers, bar)
+            elif is_over:
+                return
+            elif lead and sum(lead.spent for lead in self.leads) < schedule.spent / 2:
+                self._try(lead, workers, bar)
+            elif plan := schedule.next_round():
+                for arm, report in schedule.reports(plan, workers):
+                    for samples in report.members:
+                        self._note(samples, arm.size)
+                    bar.update(
+                        deadline.elapsed, f"{schedule.starts:,} starts, {len(self.cases())} cases"
+                    )
+            else:
+                starts = 0
+
+    def _note(self, samples: np.ndarray, size: int) -> None:
+        symbols = self._system.symbols
+        lead = next(
+            (
+                lead
+                for lead in self.leads[1:]
+                if _holds(lead.conditions, symbols, samples)
+                and (len(samples) > 2 or not lead.system.symbols)
+            ),
+            None,
+        )
+        if lead is None:
+            conditions = (point_conditions if len(samples) == 2 else curve_conditions)(
+                samples, symbols
+            )
+            lead = None if conditions is None else self._lead(conditions)
+        if lead is not None:
+            lead.hits += 1
+            lead.sizes += [size] * (size not in lead.sizes and bool(lead.conditions))
+
+    def _lead(self, conditions: Conditions) -> _Lead | None:
+        known = next((lead for lead in self.leads if lead.conditions == conditions), None)
+        if known is None and (system := member(self._system, conditions)):
+            self.leads.append(known := _Lead(conditions, system, []))
+        return known
+
+    def _try(self, lead: _Lead, workers: Workers, bar: Progress) -> None:
+        """First at each size that pointed to it. Later at all sizes, for longer each time."""
+        size = lead.sizes[lead.tries] if lead.tries < len(lead.sizes) else self._ansatz.size
+        effort = _FIRST_TRY * (size or 3) / 2 + (0 if lead.tries < len(lead.sizes) else lead.spent)
+        lead.tries += 1
+        campaign = Campaign(
+            lead.system,
+            Ansatz(size=size, degree=self._ansatz.degree),
+            Engine(),
+            self._seed + lead.tries,
+        )
+        # A special member may be degenerate, as when its constraint factors.
+        with suppress(InputError) if lead.conditions else nullcontext():
+            campaign.run(workers, bar, effort=effort)
+            campaign.finish(workers.deadline)
+        lead.spent += max(campaign.schedule.spent, effort / 2)
+        for found in campaign.harvest.genuine[:1]:
+            lead.case = Case(lead.conditions, LaxResult(lead.system, found.pair, found.proof))
+            self._last_find = self.schedule.spent
+            for factor in found.proof.excluded:
+                self._follow_exception(lead, factor)
+
+    def _follow_exception(self, lead: _Lead, factor: sp.Expr) -> None:
+        """Where a case's proof does not reach, another pair may."""
+        for symbol in reversed(lead.system.symbols):
+            if factor.is_polynomial(symbol) and 1 <= sp.degree(factor, symbol) <= 2:
+                for root in sp.roots(factor, symbol):
+                    inner = {
+                        s: value.xreplace({symbol: root}) for s, value in lead.conditions.items()
+                    }
+                    self._lead(inner | {symbol: root})
+                return
+
+    def is_covered(self, conditions: Conditions, *, by_others: bool = False) -> bool:
+        """Whether a proved case holds these values."""
+        for lead in self.leads:
+            if lead.case is None or (by_others and lead.conditions == conditions):
+                continue
+            gaps = [symbol - value for symbol, value in lead.conditions.items()]
+            excluded = lead.case.result.proof.excluded
+            if all(_vanishes(gap, conditions) for gap in gaps) and not any(
+                _vanishes(e, conditions) for e in excluded
+            ):
+                return True
+        return False
+
+    def cases(self) -> tuple[Case, ...]:
+        kept = [
+            lead.case
+            for lead in self.leads
+            if lead.case and not self.is_covered(lead.conditions, by_others=True)
+        ]
+        return tuple(
+            sorted(
+                kept,
+                key=lambda case: (
+                    len(case.conditions),
+                    [sp.default_sort_key(v) for v in case.conditions.values()],
+                ),
+            )
+        )
+
+
+def _turn(lead: _Lead) -> float:
+    """Leads that come up often and have short values go first."""
+    length = sum(len(str(value)) for value in lead.conditions.values())
+    return (lead.spent + _FIRST_TRY) * (4 + length) / (1 + math.log1p(lead.hits))
+
+
+def _vanishes(expression: sp.Expr, conditions: Conditions) -> bool:
+    value = expression.xreplace(conditions)
+    return bool(value == 0 or (not value.is_Rational and sp.cancel(value) == 0))
+
+
+def _holds(conditions: Conditions, symbols: tuple[sp.Symbol, ...], samples: np.ndarray) -> bool:
+    for sample in samples[-2:]:
+        at = dict(zip(symbols, map(sp.sympify, sample), strict=True))
+        for symbol, value in conditions.items():
+            number = complex(value.xreplace(at))
+            if abs(number - complex(at[symbol])) > 1e-4 * (abs(number) + 1e-2):
+                return False
+    return True
