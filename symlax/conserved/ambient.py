@@ -32,6 +32,8 @@ class AmbientRing(SystemRing):
     number of derivatives that has been met.
     """
 
+    _vector: Any  # the rules, as flint wants them
+
     def __init__(
         self, system: System, functions: Iterable[sp.Expr] = (), curve: Iterable[sp.Expr] = ()
     ) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from symlax.conserved.laws import Law, Laws, from_pair
 from symlax.conserved.mechanics import IntegralSet, Mechanics
 from symlax.conserved.search import count_monomials, is_simple, polynomial_laws
 from symlax.conserved.spelling import unused_name
-from symlax.conserved.stopping import TIME_LIMIT, UNLIMITED, meter_until
+from symlax.conserved.stopping import TIME_LIMIT, OutOfTime, meter_until
 from symlax.errors import InputError
 from symlax.proof.work import Meter, OutOfWork
 from symlax.runner import Deadline
@@ -28,6 +29,7 @@ MAX_MONOMIALS = 100_000
 _COUNT = 5
 _LONGEST_DENSITY = 400
 _SERIES_WORK = 30_000_000
+# For (whether it is a field system, whether its search is simple):
 _MONOMIALS = {(False, True): 3000, (False, False): 300, (True, True): 1500, (True, False): 250}
 
 
@@ -93,8 +95,8 @@ def _mechanics(
         for degree, _ in _stages(system, request):
             found.integrals = mechanics.count(mechanics.from_search(degree, known))
             found.degree = degree
-    elif known is not None:
-        found.integrals = mechanics.count(known)
+    elif known or request.pair is None:
+        found.integrals = mechanics.count(known or [])
     else:
         found.integrals = mechanics.count(mechanics.from_spectrum())
     found.integrals = mechanics.relate(found.integrals)
@@ -115,30 +117,32 @@ def _fields(
     if known is not None and request.degree is None:
         return
     if request.pair is not None:
-        count = request.count or _COUNT
-        if request.count is None:
-            meter.limit = meter.spent + _SERIES_WORK
-        try:
-            too_long = from_pair(
-                laws, request.pair, count, UNLIMITED if request.count else _LONGEST_DENSITY
-            )
-        except OutOfWork:
-            if meter.spent <= meter.limit:
-                raise
-            too_long = True
-        meter.limit = UNLIMITED
-        if too_long:
-            found.notes.append("The next are very long; ask for them with a count.")
-        elif 0 < len(laws.found) < count:
-            found.notes.append("The next orders in λ gave nothing new.")
-        if laws.found or too_long:
+        if note := _from_pair(laws, request.pair, request.count, meter):
+            found.notes.append(note)
+        if laws.found or note:
             return
         found.pair = None
         found.notes.append("The pair was not used: no pole of A_x in λ gave a local law.")
     for degree, order in _stages(system, request):
         for density, flux in polynomial_laws(laws.ring, degree, order):
-            laws.offer(density, lambda flux=flux: flux)  # type: ignore[misc]
+            laws.offer(density, flux)
         found.degree, found.order = degree, order
+
+
+def _from_pair(laws: Laws, pair: Pair, count: int | None, meter: Meter) -> str:
+    """Why there are fewer laws than were wanted, if there are some."""
+    if count is None:
+        meter.limit = meter.spent + _SERIES_WORK
+    try:
+        too_long = from_pair(laws, pair, count or _COUNT, math.inf if count else _LONGEST_DENSITY)
+    except OutOfTime:
+        raise
+    except OutOfWork:
+        too_long = True
+    meter.lift_limit()
+    if too_long:
+        return "The next laws are very long; ask for them with a count."
+    return "The next orders in λ gave nothing new." * (0 < len(laws.found) < (count or _COUNT))
 
 
 def _stages(system: System, request: Request) -> list[tuple[int, int]]:

@@ -7,7 +7,7 @@ from math import prod
 
 import sympy as sp
 
-from symlax.algebra import Element
+from symlax.algebra import Derivation, Element, Point, Span
 from symlax.algebra.undetermined import LinearAnsatz
 from symlax.conserved.ambient import AmbientRing
 from symlax.conserved.spelling import spell_constant
@@ -16,7 +16,7 @@ from symlax.conserved.tidy import degree, normaliser, shortened
 _MAX_TERMS = 100_000  # in all products together
 _FRACTION_COST = 10  # a common denominator makes them about so much longer
 
-Exponents = tuple[int, ...]
+Factors = tuple[int, ...]  # indices of generators, in rising order
 
 
 class Generators:
@@ -24,47 +24,59 @@ class Generators:
 
     def __init__(self, ring: AmbientRing, values: Iterable[Element] = ()) -> None:
         self.ring, self.values = ring, list(values)
-        self._products: dict[Exponents, Element] = {(): ring.one}
+        self._products: dict[Factors, Element] = {(): ring.one}
 
     def absorb(self, integrals: Iterable[Element]) -> None:
-        ring = self.ring
         left = sorted((f for f in integrals if not f.is_constant()), key=_simplicity)
         while left:
-            known = list(self.products(max(map(degree, left))).values())
-            relations = self._relations([*known, *left])
-            spent = {max(relation) - len(known) for relation in relations}
-            left = [f for k, f in enumerate(left) if k not in spent]
-            if left:
-                lower = list(self.products(degree(left[0])).values())
-                new = self._shortened(left.pop(0), lower)
-                factors = self._factors(new)
-                if factors:
-                    left = sorted([*factors, *left, new], key=_simplicity)
-                else:
-                    self.values.append(new * normaliser(ring, new))
+            first = left[0]
+            for longest in () if self._are_independent([*self.values, first]) else _lengths(first):
+                known = list(self.products(degree(first), longest).values())
+                alike = [f for f in left if degree(f) == degree(first)]
+                spent = {max(r) - len(known) for r in self._relations([*known, *alike])}
+                left = [f for k, f in enumerate(left) if k not in spent]
+                if 0 in spent:
+                    break
+            else:
+                left = sorted([*self._add(first), *left[1:]], key=_simplicity)
+
+    def _add(self, integral: Element) -> list[Element]:
+        """Take it in, shortened. Or return the integrals that it is a product of, and itself."""
+        ring = self.ring
+        # A product with twice as many terms cannot shorten it.
+        lower = list(self.products(degree(integral), 2 * integral.size()).values())
+        integral -= ring.total(c * lower[k] for k, c in shortened(integral, lower).items())
+        if factors := self._factors(integral):
+            return [*factors, integral]
+        self.values.append(integral * normaliser(ring, integral))
+        return []
 
     def prune(self) -> None:
         """Drop those that later, lower ones have made superfluous."""
         for value in sorted(self.values, key=_simplicity, reverse=True):
+            if self._are_independent(self.values):
+                return
             others = Generators(self.ring, [f for f in self.values if f is not value])
-            lower = others.products(degree(value)).values()
+            lower = others.products(degree(value), _MAX_TERMS).values()
             if any(len(lower) in relation for relation in self._relations([*lower, value])):
                 self.values, self._products = others.values, others._products
 
-    def products(self, most: int) -> dict[Exponents, Element]:
-        """Products of generators up to a degree in the state, keyed by the factors' indices."""
+    def products(self, most: int, longest: int) -> dict[Factors, Element]:
+        """The generators, and their products up to a degree and a number of terms."""
         degrees = list(map(degree, self.values))
-        keys: list[Exponents] = [()]
+        keys: list[Factors] = [()]
         terms = 0
         for key in keys:
-            used = sum(degrees[k] for k in key)
+            room = most - sum(degrees[k] for k in key)
             for k in range(key[-1] if key else 0, len(degrees)):
-                if not key or (used + degrees[k] <= most and terms < _MAX_TERMS):
+                if key and (degrees[k] > room or terms > _MAX_TERMS):
+                    continue
+                if (*key, k) not in self._products:
+                    value = self.ring.dot([(self._products[key], self.values[k])])
+                    self._products[*key, k] = self.ring.normal(value)
+                numerator, denominator = self._products[*key, k].parts()
+                if not key or len(numerator) <= longest:
                     keys.append((*key, k))
-                    if keys[-1] not in self._products:
-                        value = self.ring.dot([(self._products[key], self.values[k])])
-                        self._products[keys[-1]] = self.ring.normal(value)
-                    numerator, denominator = self._products[keys[-1]].parts()
                     terms += len(numerator) * min(len(denominator), _FRACTION_COST)
         return {key: self._products[key] for key in keys}
 
@@ -72,28 +84,36 @@ class Generators:
         self, element: Element, names: Sequence[sp.Symbol], *, rational: bool = False
     ) -> sp.Expr | None:
         """The element as a polynomial in the generators, or as a quotient of two."""
-        highest = max(map(degree, self.values), default=0)
-        above = self.products(degree(element) + highest * rational)
-        below = self.products(highest) if rational else {(): self.ring.one}
-        multiples = [self.ring.normal(element * value) for value in below.values()]
-        spelt = [prod((names[k] for k in key), start=sp.S.One) for key in (*above, *below)]
-        for relation in self._relations([*above.values(), *multiples]):
-            terms = {k: spell_constant(self.ring, c) * spelt[k] for k, c in relation.items()}
-            denominator = [k for k in relation if k >= len(above)]
-            if self.ring.total(
-                relation[k] * [*below.values()][k - len(above)] for k in denominator
-            ):
-                numerator = sp.Add(*(-terms[k] for k in relation if k < len(above)))
-                return numerator / sp.Add(*(terms[k] for k in denominator))
+        ring, spare = self.ring, max(map(degree, self.values), default=0) * rational
+        for longest in _lengths(element):
+            above = self.products(degree(element) + spare, longest)
+            below = list((self.products(spare, longest) if rational else {(): ring.one}).items())
+            multiples = [ring.normal(element * value) for _, value in below]
+            keys = [*above, *(key for key, _ in below)]
+            for relation in self._relations([*above.values(), *multiples]):
+                lower = {k: c for k, c in relation.items() if k >= len(above)}
+                if ring.normal(ring.total(c * below[k - len(above)][1] for k, c in lower.items())):
+                    terms = {
+                        k: sp.Mul(spell_constant(ring, c), *(names[j] for j in keys[k]))
+                        for k, c in relation.items()
+                    }
+                    numerator = sp.Add(*(-terms[k] for k in relation.keys() - lower))
+                    return numerator / sp.Add(*(terms[k] for k in lower))
         return None
+
+    def _are_independent(self, elements: list[Element]) -> bool:
+        """True spares the products. On a constraint surface, this ring cannot tell."""
+        ring = self.ring
+        if ring.is_constrained or len(elements) > len(ring.system.variables):
+            return False
+        point = Point(ring)
+        partials = [Derivation.partial(ring, variable) for variable in ring.system.variables]
+        gradients = ([point(partial(f)) for partial in partials] for f in elements)
+        return len(Span(point.prime, gradients)) == len(elements)
 
     def _relations(self, elements: Sequence[Element]) -> list[dict[int, Element]]:
         self.ring.meter(100 * sum(e.size() for e in elements))
         return LinearAnsatz(self.ring, [{0: e} for e in self.ring.comparable(elements)]).kernel()
-
-    def _shortened(self, element: Element, others: list[Element]) -> Element:
-        multiples = shortened(element, others)
-        return element - self.ring.total(c * others[k] for k, c in multiples.items())
 
     def _factors(self, element: Element) -> list[Element]:
         """The integrals that it is a product of, if any."""
@@ -104,6 +124,11 @@ class Generators:
         rest = element / prod((f**k for f, k in conserved), start=ring.one)
         pieces = [f for f, k in conserved for _ in range(k)] + [rest] * (not rest.is_constant())
         return pieces if len(pieces) > 1 else []
+
+
+def _lengths(element: Element) -> tuple[int, int]:
+    """Short products are tried first: they nearly always suffice."""
+    return 3 * element.size() + 50, _MAX_TERMS
 
 
 def _simplicity(element: Element) -> tuple[int, int]:

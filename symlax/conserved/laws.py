@@ -40,8 +40,8 @@ class Laws(Rings):
         trivial = [self.exact.d_x(self.exact.jet(*jet)) for jet in bounded]
         self._variations = [variational_derivative(self.exact, d) for d in trivial]
 
-    def offer(self, density: Element, flux: Callable[[], Element]) -> bool:
-        """Tidy a law, and keep it if it is new. The flux is asked for only then."""
+    def offer(self, density: Element, flux: Element | Callable[[], Element]) -> bool:
+        """Tidy a law, and keep it if it is new. A flux that is a function is called only then."""
         ring = self.ring
         rest, primitive = by_parts(ring, density)
         rest = ring.normal(rest)
@@ -55,7 +55,7 @@ class Laws(Rings):
         spelt = spell(ring, rest * scale)
         if not self._is_new(spelt):
             return False
-        current = flux() + ring.d_t(primitive)
+        current = (flux() if callable(flux) else flux) + ring.d_t(primitive)
         current -= ring.total(c * self._tidy[k][1] for k, c in multiples.items())
         current = ring.normal(current * scale)
         current -= shortened(current, [ring.one]).get(0, 0)
@@ -92,7 +92,7 @@ class Laws(Rings):
         return not exact.d_t(self.to_exact(law.density)) + exact.d_x(self.to_exact(law.flux))
 
 
-def from_pair(laws: Laws, pair: Pair, count: int, longest: int) -> bool:
+def from_pair(laws: Laws, pair: Pair, count: int, longest: float) -> bool:
     """Add laws until there are `count`, always from the series whose next density is shortest.
 
     Returns whether it stopped short because the densities grew past `longest` terms.

@@ -87,7 +87,9 @@ class Mechanics(Rings):
         ring, system = self.ring, self.system
         if 2 * self.space.needed == self.space.dimension or self.space.poisson is None:
             return []
-        products = list(found.products(max(map(degree, found.values), default=0)).values())[1:]
+        highest = max(map(degree, found.values), default=0)
+        longest = 2 * max((f.size() for f in found.values), default=0)
+        products = list(found.products(highest, longest).values())[1:]
         flows = [
             Derivation(
                 ring,
@@ -110,7 +112,7 @@ class Mechanics(Rings):
         independent = space.independent(spelt, point)
         values = independent + [f for f in spelt if f not in independent]
         names = integral_names(self.system, len(values))
-        with_energy = space.independent([*independent, *[energy] * (energy is not None)], point)
+        with_energy = space.independent([*independent, *([energy] if energy else [])], point)
         beside = with_energy[len(independent) :]
         has_bracket = space.poisson is not None
         return IntegralSet(

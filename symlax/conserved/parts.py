@@ -25,7 +25,7 @@ def by_parts(ring: AmbientRing, density: Element) -> tuple[Element, Element]:
     def rank(jet: Jet) -> tuple[int, int, int]:
         return jet.x, jet.t, variables.index(jet.variable)
 
-    primitive, done = ring.zero, set()
+    primitive, done = ring.zero, set[Jet]()
     while True:
         held = {k: ring.jets_of(k) for k in density.support()}
         jets = {j: k for k, own in held.items() if ring.generators[k].kind == "symbol" for j in own}

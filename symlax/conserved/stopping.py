@@ -1,17 +1,22 @@
-"""Stopping exact arithmetic from inside, at a deadline or after a fixed amount of work."""
+"""Stopping exact arithmetic from inside, at a deadline."""
 
 from symlax.proof.work import Meter, OutOfWork
 from symlax.runner import Deadline
 
 TIME_LIMIT = 60.0  # seconds, unless the user gives another
-UNLIMITED = 10**18
+
+
+class OutOfTime(OutOfWork):
+    """The deadline has expired."""
 
 
 def meter_until(deadline: Deadline) -> Meter:
-    """A ring with this meter raises OutOfWork once the deadline has expired."""
+    """A ring with this meter raises OutOfTime once the deadline has expired."""
 
     def check() -> None:
         if deadline.expired:
-            raise OutOfWork
+            raise OutOfTime
 
-    return Meter(UNLIMITED, check)
+    meter = Meter(0, check)
+    meter.lift_limit()
+    return meter

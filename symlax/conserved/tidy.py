@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import reduce
 from math import prod
+from operator import itemgetter
 
 from flint import fmpq
 
 from symlax.algebra import Element, Ring, coordinates
 from symlax.algebra.element import Polynomial
+
+_READABLE = 1000  # terms; nobody reads a longer formula, so it is not worth shortening
 
 
 def degree(element: Element) -> int:
@@ -29,7 +32,7 @@ def _support(polynomial: Polynomial) -> Polynomial:
 def shortened(element: Element, others: Sequence[Element]) -> dict[int, Element]:
     """Constants c[k] such that element − Σ c[k] others[k] has few terms."""
     multiples: dict[int, Element] = {}
-    while True:
+    while element.size() <= _READABLE:
         before = element
         for k, other in enumerate(others):
             rows = [row for row in coordinates([element, other]) if 1 in row]
@@ -39,24 +42,23 @@ def shortened(element: Element, others: Sequence[Element]) -> dict[int, Element]
                 element -= ratio * other
                 multiples[k] = multiples.get(k, 0) + ratio
         if element is before:
-            return multiples
+            break
+    return multiples
 
 
 def normaliser(ring: Ring, element: Element) -> Element:
     """The constant factor that leaves coprime whole coefficients, the highest one positive."""
     numerator = element.parts()[0]
-    state = {k for k in ring.support(numerator) if not ring.generators[k].constant}
-    groups: dict[tuple[tuple[int, int], ...], Element] = {}
-    for powers, number in ring.terms(numerator):
-        constant = ring.number(number)
-        for k in powers.keys() - state:
-            constant *= ring.generator(k) ** powers[k]
-        key = tuple((k, e) for k, e in powers.items() if k in state)
-        groups[key] = groups.get(key, ring.zero) + constant
-    highest = min(groups, key=lambda key: (-sum(e for _, e in key), [(k, -e) for k, e in key]))
-    divisors = [(c / groups[highest]).parts()[1] for c in groups.values()]
-    common = reduce(lambda a, b: a * (b / a.gcd(b)), divisors)
-    scale = ring.polynomial(common) / groups[highest]
+    state = [k for k in ring.support(numerator) if not ring.generators[k].constant]
+    in_state = itemgetter(*map(ring.slot, state), 0, 0)  # slot 0 is always 0; it makes a tuple
+    groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = defaultdict(dict)
+    for exponents, number in zip(numerator.monoms(), numerator.coeffs(), strict=True):
+        groups[in_state(exponents)][exponents] = number
+    highest = ring.context.from_dict(groups[max(groups, key=lambda key: (sum(key), key))])
+    coefficient = ring.polynomial(highest.subs({ring.slot(k): 1 for k in state}))
+    scale = 1 / coefficient
+    if coefficient.rational() is None:  # clear the denominators that it has brought in
+        scale *= ring.polynomial((ring.polynomial(numerator) * scale).parts()[1])
     scale *= constant_factor(element.parts()[1], ring)
     numbers = (element * scale).parts()[0].coeffs()
     scale /= reduce(fmpq.gcd, numbers, fmpq(0))

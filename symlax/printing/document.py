@@ -91,7 +91,7 @@ def as_latex(blocks: Iterable[Block], room: float = _ARTICLE, *, whole: bool = F
 
     In a `whole` document of our own, headings are sections, and what cannot be broken is scaled.
     """
-    parts = []
+    parts: list[str] = []
     for block in _grouped(blocks):
         if isinstance(block, list):
             rows = _rows(block, room, scale=whole)

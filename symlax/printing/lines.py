@@ -72,8 +72,8 @@ def pieces(expression: sp.Expr, show: Printer, room: float) -> list[str]:
         *first, last = enclosed(pieces(expression.base, show, room))
         return [*first, f"{last}^{{{show(expression.exp).replace('- ', '-')}}}"]
     if expression.is_Function and len(expression.args) == 1:
-        first, *rest = enclosed(pieces(expression.args[0], show, room))
-        return [rf"\operatorname{{{expression.func.__name__}}}{first}", *rest]
+        opening, *rest = enclosed(pieces(expression.args[0], show, room))
+        return [rf"\operatorname{{{expression.func.__name__}}}{opening}", *rest]
     return [whole]
 
 

@@ -95,7 +95,8 @@ class _Python(StrPrinter):
 
     def __init__(self, symbols: list[sp.Symbol]) -> None:
         super().__init__()
-        taken, self._names = {s.name for s in symbols}, {}
+        taken = {symbol.name for symbol in symbols}
+        self._names: dict[sp.Symbol, str] = {}
         for symbol in symbols:
             name = symbol.name
             if not (name.isascii() and name.isidentifier()):

@@ -110,7 +110,8 @@ class IntegralsResult(Result):
         noun = "conservation law" if self.system.is_field else "independent integral"
         counted = f"{count or 'no'} {noun}{'s' * (count != 1)}"
         if found.degree is None:
-            return f"The pair gives {counted}." if found.pair else ""
+            is_counted = count or found.integrals.needed is not None
+            return f"The pair gives {counted}." if found.pair and is_counted else ""
         if self.system.is_field:
             scope = f"degree {found.degree} with derivatives up to order {found.order}"
             return f"Densities of up to {scope} give {counted}, trivial ones aside."

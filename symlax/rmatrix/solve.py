@@ -64,7 +64,8 @@ def _linear(relation: Relation, functions: list[Element], skew: bool) -> Tensor 
                     multiples[id(function), entry] = function * entry
                 yield place, multiples[id(function), entry]
 
-    columns = [*(list(column(*u)) for u in unknowns), relation.combine((-1, relation.bracket))]
+    columns = [list(column(*unknown)) for unknown in unknowns]
+    columns.append([(index, -value) for index, value in relation.bracket.items()])
     solution = LinearAnsatz(relation.ring, columns).particular()
     if solution is None:
         return None

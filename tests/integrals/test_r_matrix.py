@@ -99,7 +99,9 @@ def test_a_dense_gauge_keeps_r_free_of_the_state():
 
 def test_the_general_construction_where_no_ansatz_fits():
     entry = "(1 + q + q^2 + q^3 + p^2)"
-    result = symlax.r_matrix("harmonic-oscillator", [[f"p {entry}", entry], [f"q {entry}", f"-p {entry}"]])
+    result = symlax.r_matrix(
+        "harmonic-oscillator", [[f"p {entry}", entry], [f"q {entry}", f"-p {entry}"]]
+    )
     assert defect(result) == 0
 
 
