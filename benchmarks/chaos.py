@@ -6,7 +6,8 @@ Both follow the same starts with two tangent vectors. symlax is timed through it
 the pilot run, the energy checked at every step, and the histories. heyoka is timed on bare
 propagation: its tangents start at 1e-100, so they never limit its steps or need renormalising. It
 gets the loosest tolerance that keeps its final energy error within symlax's tolerance, and the
-fastest of its batch sizes. Compilation is left out for both.
+fastest of its batch sizes and of two ways to write the tangent equations.
+Compilation is left out for both.
 """
 
 import sys
@@ -71,9 +72,11 @@ def fastest(call):
 class Peer:
     """heyoka's integrator for a flow and its two tangent vectors."""
 
-    def __init__(self, flow, tolerance, batch):
+    def __init__(self, flow, tolerance, batch, by_jacobian=False):
         functions, size = {}, flow.dimension
         exec(flow.source, functions)
+        functions.pop("IS_SPARSE", None)
+        functions |= {"IS_SPARSE": True} if by_jacobian else {}
         unknowns = heyoka.make_vars(*(f"y{i}" for i in range(3 * size)))
         x, *vectors = (list(unknowns[i : i + size]) for i in range(0, 3 * size, size))
         field = Field(heyoka, functions, list(flow.parameters.values()))
@@ -134,26 +137,26 @@ def compare(name, work):
 
     few = np.ascontiguousarray(starts[:PEER_ORBITS].T)
     batches = [1] if work.orbits == 1 else [8] if flow.dimension > 8 else [8, 16, 4]
-    is_accurate, tolerance = accuracy_test(work, flow, few), 10 * work.tolerance
+    is_accurate, tolerance = accuracy_test(work, flow, few), 1000 * work.tolerance
     while not is_accurate(Peer(flow, tolerance, batches[0])) and tolerance > 1e-17:
         # Each order of heyoka's serves tolerances within a factor e², so this tries every order.
         tolerance /= np.e**2
     peers = [Peer(flow, tolerance, batch) for batch in batches]
+    peers.append(Peer(flow, tolerance, batches[0], by_jacobian=True))
     times = [fastest(lambda peer=peer: peer.ends(few, work.time)) / few.shape[1] for peer in peers]
     ours = fastest(lambda: symlax.chaos(work.system, **options)) / work.orbits
     ratio, error = min(times) / ours, f"{run.energy_error:.0e}" if flow.has_energy else "–"
     print(
         f"| {name} | {work.time:g} | {error} | {ours * 1e6:,.1f} | {min(times) * 1e6:,.1f} | "
-        f"{tolerance:.0e}, {batches[np.argmin(times)]} | {ratio:.1f}× | {work.target}× |",
+        f"{tolerance:.0e}, {peers[np.argmin(times)].batch} | {ratio:.1f}× | {work.target}× |",
         flush=True,
     )
     return ratio >= work.target
 
 
 if __name__ == "__main__":
-    print(
-        "| Workload | t | Energy error | symlax, µs | heyoka, µs | Its tolerance, batch | Ratio | Target |"
-    )
+    print("| Workload | t | Energy error | symlax, µs | heyoka, µs ", end="")
+    print("| Its tolerance, batch | Ratio | Target |")
     print("|---" * 8 + "|")
     with threadpool_limits(1):
         met = [compare(name, WORKLOADS[name]) for name in sys.argv[1:] or WORKLOADS]

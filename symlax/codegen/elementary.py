@@ -105,7 +105,7 @@ def _expm1(m: Any, x: Lanes) -> Lanes:
 
 def sinh(m: Any, x: Lanes) -> Lanes:
     e = _expm1(m, m.abs(x))
-    return m.where(x < 0.0, -0.5, 0.5) * (e + e / (e + 1.0))
+    return m.where(x < 0.0, -0.5, 0.5) * (e + m.minimum(e / (e + 1.0), 1.0))
 
 
 def cosh(m: Any, x: Lanes) -> Lanes:

@@ -14,6 +14,7 @@ from symlax.dynamics.well import EmptySurfaceError, Well, unit_vectors
 
 _AT_ONCE = 2048
 _FRUITLESS_DRAWS = 4
+_LONGEST_WALK = 2048
 
 
 class Ensemble(NamedTuple):
@@ -42,7 +43,7 @@ def draw(
         else:
             region = "the open well, up to its ridge or else to three times its width"
         measure = f"q uniform in {region}, and the direction of p uniform"
-        return Ensemble(starts, measure, well.is_closed and not well.has_thin_wall)
+        return Ensemble(starts, measure, well.is_closed and not well.may_leak)
     measure = f"standard normal about {'the origin' if near is None else 'the given point'}"
     surfaces = ["the energy surface"] * (energy is not None)
     surfaces += ["the constraints"] * bool(flow.constraint_count)
@@ -60,7 +61,7 @@ def _collect(
 ) -> np.ndarray:
     parts, missing, fruitless = [], count, 0
     while missing > 0:
-        parts.append(source(min(_AT_ONCE, missing + missing // 4 + 16)))
+        parts.append(source(min(_AT_ONCE, max(128, missing + missing // 4))))
         missing -= parts[-1].shape[1]
         fruitless = 0 if parts[-1].size else fruitless + 1
         if fruitless == _FRUITLESS_DRAWS:
@@ -84,16 +85,30 @@ def _in_well(well: Well, generator: np.random.Generator, count: int) -> np.ndarr
         u = rays[:, chosen] * lengths[chosen] * generator.random(count) ** (1 / dimension)
         u = u[:, well.potential(u) < well.energy]
         are_few = shares @ shares > 1 / 30
-        can_walk = well.is_closed and not well.has_thin_wall and u.size
+        can_walk = well.is_closed and not well.may_leak and u.size
         if can_walk and (are_few or _has_hidden_parts(well, generator, u)):
-            for _ in range(100 * dimension):
-                u = _walk(well, generator, u)
+            u = _mixed(well, generator, u)
     return _lift(well, well.at_rest(u), unit_vectors(generator, well.half, u.shape[1]))
+
+
+def _mixed(well: Well, generator: np.random.Generator, u: np.ndarray) -> np.ndarray:
+    """Walk, for twice as long each time, until the walkers have forgotten where they were."""
+    steps = 16 * well.dimension
+    while steps <= _LONGEST_WALK:
+        before = u - u.mean(axis=1, keepdims=True)
+        for _ in range(steps):
+            u = _walk(well, generator, u)
+        after = u - u.mean(axis=1, keepdims=True)
+        spreads = (before**2).sum(), (after**2).sum()
+        if (before * after).sum() < 0.15 * spreads[0] and spreads[1] < 1.2 * spreads[0]:
+            break
+        steps *= 2
+    return u
 
 
 def _walk(well: Well, generator: np.random.Generator, u: np.ndarray) -> np.ndarray:
     """One step of Metropolis's walk, which keeps a uniform measure and turns corners."""
-    lengths = generator.random(u.shape[1]) ** 2 / well.dimension**0.5
+    lengths = 2 * generator.random(u.shape[1]) ** 2 / well.dimension**0.5
     moved = u + unit_vectors(generator, *u.shape) * lengths
     return np.where(well.joins(u, moved), moved, u)
 
@@ -122,7 +137,9 @@ def _lift(well: Well, rest: np.ndarray, directions: np.ndarray) -> np.ndarray:
         low, high = np.where(excess < 0, square, low), np.where(excess < 0, high, square)
         slope = (local.derivatives(flow, points).rates[:half] * directions).sum(axis=0)
         better = square - 2 * np.sqrt(square) * excess / slope
-        fallback = np.where(high < np.inf, (low + high) / 2, 16 * square)
+        fallback = np.select(
+            [low == 0, high == np.inf], [high / 1e3, low * 1e3], np.sqrt(low * high)
+        )
         better = np.where((low < better) & (better < high), better, fallback)
         square = np.where(is_open, better, square)
     return points[:, np.abs(excess) <= 1e-10 * (abs(well.energy) + gap)]

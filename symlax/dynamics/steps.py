@@ -23,6 +23,8 @@ _AIMS = {"splitting": 0.35, "gauss": 0.05, "adaptive": 0.25}
 _PILOT_ORBITS, _PILOT_STEPS, _PILOT_RUNS = 16, 128, 16
 # The longest step, in units of the fastest motion. Energy alone would let a step be too long.
 _LONGEST = 1.5
+# Even a motion that one step gets exactly needs a history.
+_FEWEST_STEPS = 32
 # The time to follow orbits for if none is given, in the same units.
 _USUAL_TIME = 4000
 
@@ -62,7 +64,8 @@ def tuned(job: Job, starts: np.ndarray) -> Job:
     step, visited = pilot(job, starts)
     frequency = max(local.frequency(job.flow, np.hstack(list(visited))), slowest)
     time = job.time if math.isfinite(job.time) else float(f"{_USUAL_TIME / frequency:.0e}")
-    return replace(job, time=time, frequency=frequency, step=min(step, _LONGEST / frequency))
+    step = min(step, _LONGEST / frequency, time / _FEWEST_STEPS)
+    return replace(job, time=time, frequency=frequency, step=step)
 
 
 def _adaptive_pilot(job: Job, starts: np.ndarray) -> tuple[float, np.ndarray]:

@@ -134,6 +134,11 @@ def complete(study: Study, piece: Piece) -> Run | None:
     spectra = indicators.exponents(piece.job.flow, records)
     spectra = -np.sort(-spectra, axis=1) if study.has_spectrum else spectra[:, :1]
     blank = np.where(is_counted, 0.0, np.nan)
+    if piece.job.vectors == 1:
+        # A line has no two directions to align.
+        records = records._replace(
+            cotangent=records.time * np.nan, peak_cotangent=records.time * np.nan
+        )
     history = histories = None
     if is_counted.any():
         kept = slice(None) if is_counted.all() else is_counted

@@ -10,7 +10,7 @@ from symlax.dynamics.flow import Flow
 from symlax.errors import InputError
 
 # Distances along a ray: of any size at first, and then in units of the well's own widths.
-_ANY_RADII = np.geomspace(1e-8, 1e8, 160)
+_ANY_RADII = np.geomspace(1e-15, 1e15, 300)
 _RADII = np.geomspace(0.15, 24, 24)
 # How many widths to go, in a direction with neither a wall nor a ridge.
 _OPEN_REACH = 3.0
@@ -25,13 +25,14 @@ class Well:
     """{q: V(q) < E} about `centre`, where V is the least H at q. Points in it are `axes @ u`.
 
     An angle keeps within half a period of the centre, and a shift that H does not feel is left
-    out. Where the energy is over a pass, the well ends at the ridge, and is not closed.
+    out. Where the energy is over a pass, the well ends at the ridge, and is not closed. It
+    may leak if a thin wall is all that parts it from a far deeper place.
     """
 
     def __init__(self, flow: Flow, energy: float, middle: np.ndarray) -> None:
         self.flow, self.energy, self.half = flow, energy, flow.dimension // 2
         self.centre, self.has_bottom = _centre(flow, energy, middle)
-        self.is_closed, self.has_thin_wall = True, False
+        self.is_closed, self.may_leak = True, False
         self._is_magnetic = False
         free = local.free_directions(flow, self.centre, np.arange(self.half))
         self.axes = np.linalg.svd(free)[0][:, free.shape[1] :] if free.size else np.eye(self.half)
@@ -87,7 +88,8 @@ class Well:
             before, after = grid[top[ridged] - 1, ridged], grid[top[ridged] + 1, ridged]
             ridge[ridged], height = self._summit(directions[:, ridged], before, after)
             is_wall = height >= self.energy - 1e-4 * (self.energy - heights[0, 0])
-            self.has_thin_wall |= bool(is_wall.any())
+            is_lower_beyond = (heights[:, ridged] < 2 * heights[0, 0] - self.energy).any(axis=0)
+            self.may_leak |= bool((is_wall & is_lower_beyond).any())
             walled = ridged[is_wall]
             has_wall[walled], inner[walled], outer[walled] = True, before[is_wall], ridge[walled]
 
@@ -133,16 +135,27 @@ class Well:
         self.axes = self.axes * np.nan_to_num(widths, nan=1.0)
 
     def _round_off(self) -> None:
-        """Choose axes in which the well is about a unit ball, so that all rays weigh alike."""
+        """Choose axes in which the well is about a unit ball, so that all rays weigh alike.
+
+        On the ellipsoid u·Au = 1, the normal ∇V / (u·∇V) is Au. So A follows by regression.
+        """
         generator = np.random.default_rng(0)
-        for _ in range(6 if self.dimension > 1 else 0):
-            directions = unit_vectors(generator, self.dimension, 64 * self.dimension)
+        for _ in range(4 if self.dimension > 1 else 0):
+            directions = unit_vectors(generator, self.dimension, 64 + 16 * self.dimension)
             edge = directions * np.nan_to_num(self.reach(directions), nan=1.0)
-            # In the axes' own frame the directions would have a spread too: divide it out.
-            spread = np.linalg.cholesky(edge @ edge.T)
-            stretch = spread @ np.linalg.inv(np.linalg.cholesky(directions @ directions.T))
-            self.axes = self.axes @ stretch
-            if np.linalg.cond(stretch) < 1.25:
+            points = self.at_rest(edge)
+            slopes = self.axes.T @ local.derivatives(self.flow, points).gradients[0, : self.half]
+            outward = (slopes * edge).sum(axis=0)
+            is_wall = local.energy(self.flow, points) >= self.energy
+            is_wall &= outward > 0.01 * np.linalg.norm(slopes, axis=0) * np.linalg.norm(
+                edge, axis=0
+            )
+            normals = np.where(is_wall, slopes / outward, edge / (edge**2).sum(axis=0))
+            form = np.linalg.solve(edge @ edge.T, edge @ normals.T)
+            curvatures, axes = np.linalg.eigh(form + form.T)
+            widths = np.clip(np.abs(curvatures / 2), 1e-2, 1e2) ** -0.5
+            self.axes = self.axes @ (axes * widths) @ axes.T
+            if widths.max() < 1.3 * widths.min():
                 break
 
 
@@ -158,7 +171,10 @@ def _centre(flow: Flow, energy: float, middle: np.ndarray) -> tuple[np.ndarray, 
         found = minima(flow, scatter(flow, middle, distances))
         heights = local.energy(flow, found)
         if (heights < energy).any():
-            return found[:, (heights < energy).argmax()], True
+            nearest = (heights < energy).argmax()
+            # In a flat valley, the descent stops anywhere. The middle is then the natural centre.
+            is_as_low = local.energy(flow, middle[:, None])[0] <= heights[nearest]
+            return middle if is_as_low else found[:, nearest], True
         lowest = min(lowest, heights.min(initial=np.inf))
     if lowest < np.inf:
         raise EmptySurfaceError(

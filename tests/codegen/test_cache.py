@@ -54,7 +54,8 @@ def test_two_writers_leave_one_whole_entry(filled):
 def test_a_second_process_compiles_nothing_for_generated_code(tmp_path):
     script = (
         "import sympy as sp; from symlax.codegen import generate; x = sp.Symbol('x');"
-        "g = generate(sp.exp(x) + x, [x]); print(g([0.0]), len(g._module.kernel.stats.cache_misses))"
+        "g = generate(sp.exp(x) + x, [x]);"
+        "print(g([0.0]), len(g._module.kernel.stats.cache_misses))"
     )
     assert run(tmp_path, script=script) == ["1.0", "1"]
     assert run(tmp_path, script=script) == ["1.0", "0"]

@@ -21,7 +21,8 @@ def run(source, state, rows, width=4, device=None, weights=()):
 
 @pytest.mark.parametrize("width", [2, 16])
 def test_vector_functions_match_the_c_library(width):
-    source = f"def program(m, x, out, _):\n  for i, f in enumerate({NAMES}): out[i] = getattr(m, f)(x[0])"
+    source = "def program(m, x, out, _):\n"
+    source += "".join(f"    out[{i}] = m.{name}(x[0])\n" for i, name in enumerate(NAMES))
     sizes = np.geomspace(1e-12, 700, 2000)
     x = np.concatenate([sizes, -sizes, [0, 1e5, -1e5, np.nan]])
     with np.errstate(all="ignore"):
@@ -61,7 +62,8 @@ def network(m, x):
         return [total[0] + m.unstack(m.matmul(i * 44 + 33, 1, hidden))[0]]
     return m.repeat(2, member, [0.0])
 def program(m, x, out, _):
-    [out[0]], [[out[1]], [out[2]]] = push_forward(network, m, [x[0], x[1]], [[1.0, 0.0], [0.0, 1.0]])
+    axes = [[1.0, 0.0], [0.0, 1.0]]
+    [out[0]], [[out[1]], [out[2]]] = push_forward(network, m, [x[0], x[1]], axes)
 """
     generator = np.random.default_rng(0)
     weights, x = generator.standard_normal((2, 44)), generator.standard_normal((2, 5))

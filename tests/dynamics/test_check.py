@@ -29,7 +29,7 @@ def test_a_field_has_a_genuine_pair(cli):
 @pytest.mark.parametrize(
     "source",
     [
-        SYSTEMS / "mechanics" / "fake-henon-heiles-glued.toml",
+        SYSTEMS / "mechanics" / "fake-quartic-coupled-unipotent.toml",
         "H = p1^2/2 + p2^2/2 + q1^2/2 + q2^2/2 + 30 (q1^2 q2 - q2^3/3)",
         "lorenz",
     ],

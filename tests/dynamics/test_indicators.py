@@ -25,8 +25,10 @@ def test_henon_heiles_matches_the_reference(column, time, orbits):
         assert abs(run.chaotic_fraction - share) <= 3 * error
         assert run.chaotic_fraction == pytest.approx((run.sali < 1e-8).mean(), abs=0.003)
         assert run.history.chaotic_fraction[-1] == pytest.approx(run.chaotic_fraction)
-        if time == 10_000:
-            assert run.max_lyapunov == pytest.approx(expected[2], rel=0.25, abs=0.004)
+        # At α = 0.7 the largest exponent hangs on one or two rare orbits.
+        if time == 10_000 and not 0 < share < 0.1:
+            largest = run.lyapunov.reshape(-1, 200).max(axis=1).mean()
+            assert largest == pytest.approx(expected[2], rel=0.15, abs=0.0003)
 
 
 def test_the_lorenz_spectrum():
@@ -101,6 +103,8 @@ def test_escaping_orbits_are_counted_apart():
     assert mixed.energy_error <= 1e-8
     [slow] = symlax.chaos("morse-oscillator", initial=[[0, 1.1], [0, 0.9], [0, 2]], time=300).runs
     assert slow.status.tolist() == ["escaped", "regular", "escaped"]
+    [falling] = symlax.chaos("H = p^2/2 + q", initial=[[0, 1]] * 3, time=100).runs
+    assert falling.counts["escaped"] == 3
 
 
 def test_the_error_bar_matches_the_scatter_between_seeds():
