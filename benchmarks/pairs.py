@@ -74,9 +74,7 @@ def complete():
         )
         assert ours.pair and theirs
         ratios.append(their_time / our_time)
-        print(
-            f"{name:20} {our_time * 1e3:6.0f} ms   sympy {their_time * 1e3:6.0f} ms   {ratios[-1]:5.1f}×"
-        )
+        print(f"{name:20} {our_time:.3f} s   sympy {their_time:.3f} s   {ratios[-1]:5.1f}×")
     runs = [timed(symlax.complete, file.system, file.pair.first) for file in genuine_files()]
     report("complete and prove", [(result.verdict == "genuine", t) for result, t in runs])
     return min(ratios) >= TARGET
@@ -146,9 +144,8 @@ def repair():
 
 def report(name, runs):
     good, times = zip(*runs, strict=True)
-    print(
-        f"{name:24} {sum(good)} of {len(good)}   median {median(times):.2f} s   worst {max(times):.2f} s"
-    )
+    seconds = f"median {median(times):.2f} s, worst {max(times):.2f} s"
+    print(f"{name}: {sum(good)} of {len(good)}, {seconds}")
 
 
 if __name__ == "__main__":

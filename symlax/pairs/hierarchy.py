@@ -16,10 +16,10 @@ from symlax.algebra.undetermined import LinearAnsatz, Solution
 from symlax.errors import InputError, LimitError
 from symlax.pairs.bases import TooManyError
 from symlax.pairs.matrices import Column, MatrixAnsatz, Side, as_column, derived
+from symlax.pairs.rings import limited_ring
 from symlax.pairs.terms import Alphabet, Exponent, Monomial, degree, times
 from symlax.pairs.weights import graded_monomials, plain_monomials, scaling
 from symlax.systems import Jet, System, lam
-from symlax.systems.calculus import system_ring
 
 MAX_ORDER = 20
 _MAX_UNKNOWNS = 12_000
@@ -54,7 +54,7 @@ def find_flows(
 ) -> tuple[list[Rates], int, str]:
     """The families and the other flows up to `order`, that order, and the basis in words."""
     _check(system, first, order)
-    alphabet = Alphabet(system_ring(with_free_function(system), [*first, *extra], curve))
+    alphabet = Alphabet(limited_ring(with_free_function(system), [*first, *extra], curve))
     problem = _Problem(alphabet, system, first)
     if order is None:
         order = _default_order(problem, first, extra)

@@ -40,6 +40,8 @@ def insertions(system: System, pair: Pair) -> Iterator[tuple[Pair, sp.Expr | Non
     Each comes with the λ at which its first matrix is the old one, and the value that any old λ
     was given.
     """
+    if pair.first.rows == 1 or not system.jets_in(pair.first):
+        return
     has_lam = sp.Tuple(pair.first, pair.second, *pair.curve).has(lam)
     for frozen in map(sp.Integer, (1, 2, 3)):
         with suppress(InputError):  # a pole, or a curve that factors there

@@ -20,6 +20,7 @@ from symlax.rounding.shadow import RoundingError
 from symlax.systems import Pair
 
 _STEPS = 36
+_DENOMINATORS = (0, 2, 4, 10, 20, 100, 10**3, 10**4, 10**6, 10**9)  # 0 stands for the typed value
 
 
 def rounded(
@@ -102,18 +103,18 @@ def _exact(
     with suppress(*FAILURES):
         state = coefficients.family(point, known)
         field, ring = state.field, state.field.ring
-        for largest in (0, 4, 12, 40, 150, 600, 10**4, 10**6):
+        for grid in _DENOMINATORS:
             values = dict(state.values)
             with suppress(RoundingError):  # a pole
                 for index in field.parameters:
                     own = [k for k, v in state.values.items() if v == ring.generator(index)]
-                    typed = coefficients.exact[own[0]] if own and not largest else None
-                    short = _short(field.numbers.generator(index), largest or 1)
+                    typed = coefficients.exact[own[0]] if own and not grid else None
+                    short = _short(field.numbers.generator(index), grid or 1)
                     value = ring(short if typed is None else typed)
                     values = {k: field.substitute(v, index, value) for k, v in values.items()}
                 numbers = np.array([field.numbers(values[k]) for k in range(len(point))])
                 is_near = np.abs(numbers - coefficients.given) <= reach + 1e-9 * coefficients.scales
-                if is_near[tolerances > 0].all() and (largest or tolerances.any()):
+                if is_near[tolerances > 0].all() and (grid or tolerances.any()):
                     changed = (k for k in values if values[k] != ring(coefficients.exact[k]))
                     return coefficients.as_pair({k: ring.to_sympy(values[k]) for k in changed})
     return None
@@ -125,10 +126,8 @@ def _slack(point: np.ndarray, given: np.ndarray, tolerances: np.ndarray) -> np.n
     return tolerances * np.clip(shares.max() / 2, 0.1, 0.5)
 
 
-def _short(value: complex, largest: int) -> sp.Expr:
-    parts = (Fraction(part).limit_denominator(largest) for part in (value.real, value.imag))
-    real, imaginary = map(sp.Rational, parts)
-    return real + sp.I * imaginary
+def _short(value: complex, denominator: int) -> sp.Expr:
+    return (round(value.real * denominator) + sp.I * round(value.imag * denominator)) / denominator
 
 
 def misprinted(coefficients: Coefficients, distance: Distance, starts: int) -> Iterator[Pair]:

@@ -24,9 +24,10 @@ from symlax.pairs.matrices import (
     random_state,
     shortest,
 )
+from symlax.pairs.rings import limited_ring
 from symlax.pairs.terms import Alphabet, Monomial, degree
 from symlax.systems import Pair, System, pair_names
-from symlax.systems.calculus import SystemRing, system_ring
+from symlax.systems.calculus import SystemRing
 from symlax.systems.untangle import untangled
 
 _SHORTENED_UNKNOWNS = 1500
@@ -62,7 +63,7 @@ def find_partner(
 def _partner(
     system: System, first: sp.ImmutableMatrix, curve: tuple[sp.Expr, ...], extra: list[sp.Expr]
 ) -> Partner:
-    ring = system_ring(system, [*first, *extra], curve)
+    ring = limited_ring(system, [*first, *extra], curve)
     space = ring.matrix(first)
     rate = derived(ring.d_t, space)
     if not system.is_field and (power := changing_trace(ring, space, rate)):

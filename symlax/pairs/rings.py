@@ -9,13 +9,33 @@ from itertools import chain
 import sympy as sp
 
 from symlax.algebra import Matrix, add, commutator, scale
+from symlax.errors import LimitError
 from symlax.proof.connection import Connection
+from symlax.proof.work import WORK_LIMIT, Meter, OutOfWork
 from symlax.systems import Pair, System
-from symlax.systems.calculus import system_ring
+from symlax.systems.calculus import SystemRing, system_ring
+
+_WORK_LIMIT = 5 * WORK_LIMIT
+
+
+def limited_ring(
+    system: System, functions: Iterable[sp.Expr], curve: Iterable[sp.Expr]
+) -> SystemRing:
+    """The on-shell ring, which gives up before its expressions swell beyond reach."""
+    ring, meter = system_ring(system, functions, curve), Meter(_WORK_LIMIT, None)
+
+    def charge(cost: int) -> None:
+        try:
+            meter(cost)
+        except OutOfWork:
+            raise LimitError("the exact expressions grow past the limit on work.") from None
+
+    ring.meter = charge
+    return ring
 
 
 def connection_of(system: System, pair: Pair, functions: Iterable[sp.Expr] = ()) -> Connection:
-    ring = system_ring(system, [*pair.first, *pair.second, *functions], pair.curve)
+    ring = limited_ring(system, [*pair.first, *pair.second, *functions], pair.curve)
     return Connection(ring, *ring.connection(pair))
 
 

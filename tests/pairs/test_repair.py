@@ -122,6 +122,19 @@ def test_no_parameter_where_none_helps(example, name):
     assert (result.pair, result.spectral, result.succeeded) == (file.pair, None, False)
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ([[0]], [[0]]),
+        ([["u"]], [[0]]),
+        ([[0, 0], [0, 0]], [[0, "u"], [0, 0]]),
+        ([[0, "u"], [0, 0]], [[0, 0], [0, 0]]),
+    ],
+)
+def test_trivial_pairs_stay_trivial(first, second):
+    assert symlax.repair(KDV, first, second).verdict in ("wrong", "fake")
+
+
 def test_a_repair_never_trades_a_pair_for_a_fake():
     pair = Pair(*map(sp.ImmutableMatrix, ([[0, 1], [lam - sp.Symbol("u"), 0]], [[0, lam], [1, 0]])))
     assert symlax.repair("u_t = u_xx + u^2", pair).verdict == "wrong"
