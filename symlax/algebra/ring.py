@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 from math import prod
 
 import sympy as sp
 from flint import fmpq, fmpz
 
-from symlax.algebra.element import Element, Polynomial
+from symlax.algebra.element import Element
 from symlax.algebra.exponents import (
     EXPONENTIAL_FORMS,
     exponent_of,
@@ -17,6 +16,7 @@ from symlax.algebra.exponents import (
     gather,
     lattice_basis,
 )
+from symlax.algebra.expressions import to_sympy
 from symlax.algebra.irreducible import is_irreducible
 from symlax.algebra.linear import Matrix, coordinates, nullspace
 from symlax.algebra.tower import (
@@ -276,59 +276,4 @@ class Ring(Tower):
         return self._logarithms[argument]
 
     def to_sympy(self, element: Element) -> sp.Expr:
-        """The element as an expression, with exp(I*a) written as cos(a) + I*sin(a)."""
-        numerator, denominator = element.parts()
-        if denominator.is_one() and not self._circular(numerator):
-            return self.plain_expression(numerator)
-        if len(denominator) == 1:
-            return self._laurent(numerator, self.terms(denominator)[0][0])
-        content, factors = denominator.factor()
-        below, total = [], Counter[int]()
-        for factor, power in factors:
-            # Centring its frequencies makes a real fraction look real.
-            degrees, lowest = factor.degrees(), factor.term_content().degrees()
-            shift = {
-                k: int(degrees[self.slot(k)] + lowest[self.slot(k)]) // 2
-                for k in self._circular(factor)
-            }
-            if len(factor) == 1 and self.generators[self.support(factor)[0]].kind == "exp":
-                shift = {self.support(factor)[0]: 1}
-            below.append(self._laurent(factor, shift) ** int(power))
-            total.update({k: step * int(power) for k, step in shift.items()})
-        return self._laurent(numerator / content, total) / sp.Mul(*below)
-
-    def _circular(self, polynomial: Polynomial) -> list[int]:
-        return [
-            k
-            for k in self.support(polynomial)
-            if self.generators[k].expression.func is sp.exp
-            and self.generators[k].expression.has(sp.I)
-        ]
-
-    def _laurent(self, polynomial: Polynomial, divisor: dict[int, int]) -> sp.Expr:
-        held = (self.generators[k].expression for k in self.support(polynomial))
-        if not divisor and not any(expression.func is sp.exp for expression in held):
-            return self.plain_expression(polynomial)
-        waves: dict[tuple[tuple[int, int], ...], list[sp.Expr]] = {}
-        result = []
-        for powers, coefficient in self.terms(polynomial):
-            self.meter(2000)
-            factors, exponents = [sp.Rational(int(coefficient.p), int(coefficient.q))], []
-            for k in sorted(powers.keys() | divisor.keys()):
-                power = powers.get(k, 0) - divisor.get(k, 0)
-                if self.generators[k].expression.func is sp.exp:
-                    exponents.append((k, power))
-                else:
-                    factors.append(self.generators[k].expression ** power)
-            if (key := tuple(exponents)) not in waves:
-                waves[key] = self._wave(key)
-            result += [sp.Mul(*factors, wave) for wave in waves[key]]
-        return sp.Add(*result)
-
-    def _wave(self, powers: Iterable[tuple[int, int]]) -> list[sp.Expr]:
-        """The terms of a product of exponentials."""
-        terms = (power * self.generators[k].expression.args[0] for k, power in powers)
-        exponent = sp.expand_mul(sp.Add(*terms))
-        angle = exponent.coeff(sp.I)
-        size = sp.exp(sp.expand_mul(exponent - sp.I * angle))
-        return [size * sp.cos(angle), sp.I * size * sp.sin(angle)] if angle else [size]
+        return to_sympy(self, element)

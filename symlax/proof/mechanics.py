@@ -146,8 +146,8 @@ class _Judge:
         else:
             casimirs = len(chosen) - count.found
             enough = " in involution" * (len(chosen) > 1)
-            enough += f": the {count.needed} that Liouville's theorem needs"
-            enough += f", and {casimirs} for the Casimirs" * bool(casimirs)
+            enough += f". Liouville's theorem needs {count.needed}"
+            enough += f" besides the Casimirs, which account for {casimirs}" * bool(casimirs)
         reason = (
             f"{HOLDS}. L's trace and moving blocks determine the state{up_to}, and their spectrum "
             f"gives {_integrals(len(chosen))}{enough}. So the system is integrable."

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
-from math import lcm
 
 import sympy as sp
 
-from symlax.algebra import Element, Matrix, entries
-from symlax.algebra.linear import by_monomial
+from symlax.algebra import Element, UnsupportedError, entries
 from symlax.errors import InputError
 from symlax.proof.connection import Connection, failure
 from symlax.proof.excluded import excluded_values
 from symlax.proof.fields import field_findings
+from symlax.proof.formulas import normalised, short_forms, witnesses
 from symlax.proof.mechanics import mechanics_findings
 from symlax.proof.surface import Surface
-from symlax.proof.verdict import WITNESS_TERMS, Finding, Proof, Witness
+from symlax.proof.verdict import Finding, Proof, Witness
 from symlax.proof.work import WORK_LIMIT, Meter, OutOfWork
 from symlax.systems import limits
-from symlax.systems.calculus import SystemRing
 from symlax.systems.model import System
 from symlax.systems.pair import Pair
 from symlax.systems.untangle import untangled
@@ -62,6 +60,7 @@ def _prove(system: System, pair: Pair, meter: Meter) -> Proof:
     ring.meter = surface.ambient.meter = meter
     finding = Finding("none", "Whether the pair holds was not decided.", decided=False)
     excluded: list[list[Element]] = []
+    short: dict[Element, sp.Expr] = {}
     ran_out = False
     try:
         connection = Connection(surface.ambient, *surface.ambient.connection(pair))
@@ -75,6 +74,8 @@ def _prove(system: System, pair: Pair, meter: Meter) -> Proof:
             excluded.extend(excluded_values(connection, surface, finding))
     except OutOfWork:
         ran_out = True
+    with suppress(OutOfWork, UnsupportedError):  # the long forms will do
+        short = short_forms(ring, pair, finding.integrals)
     meter.lift_limit()  # what is proved is always written out
     if ran_out and not finding.decided:
         finding = replace(finding, reason=f"{finding.reason} The proof reached its work limit.")
@@ -85,8 +86,10 @@ def _prove(system: System, pair: Pair, meter: Meter) -> Proof:
     return Proof(
         finding.verdict,
         finding.reason,
-        tuple(_witnesses(ring, finding)),
-        tuple(ring.to_sympy(_normalised(f)) for f in finding.integrals),
+        tuple(witnesses(ring, finding)),
+        tuple(
+            short[f] if f in short else ring.to_sympy(f) for f in map(normalised, finding.integrals)
+        ),
         tuple(group[0] for group in groups if not group[1:]),
         finding.decided,
         tuple(group for group in groups if group[1:]),
@@ -100,29 +103,3 @@ def _check_shapes(pair: Pair) -> None:
             f"A pair is two square matrices of one size, from 1 to {limits.MATRIX_SIZE}. These are "
             f"{first[0]}×{first[1]} and {second[0]}×{second[1]}."
         )
-
-
-def _witnesses(ring: SystemRing, finding: Finding) -> list[Witness]:
-    def convert(value: Element | Matrix) -> sp.Basic:
-        if isinstance(value, Element):
-            return ring.to_sympy(value)
-        return sp.ImmutableMatrix([[ring.to_sympy(entry) for entry in row] for row in value])
-
-    def terms(value: Element | Matrix) -> int:
-        return value.size() if isinstance(value, Element) else sum(map(terms, entries(value)))
-
-    return [Witness(label, convert(v)) for label, v in finding.witness if terms(v) <= WITNESS_TERMS]
-
-
-def _normalised(integral: Element) -> Element:
-    """Without a constant term or factor, and with coprime whole coefficients."""
-    ring = integral.tower
-    numerator, denominator = integral.parts()
-    state = [ring.slot(k) for k in integral.support() if not ring.generators[k].constant]
-    if ring.polynomial(denominator).is_constant():
-        numerator -= numerator.subs(dict.fromkeys(state, 0))
-        denominator = ring.one.parts()[0]
-    if any(g.constant for g in (ring.generators[k] for k in ring.support(numerator))):
-        numerator /= reduce(lambda a, b: a.gcd(b), by_monomial(numerator, state).values())
-    monic = numerator / numerator.leading_coefficient()
-    return ring.fraction(monic * lcm(*(int(c.q) for c in monic.coeffs())), denominator)

@@ -203,3 +203,13 @@ def test_a_differential_constraint_is_proved_or_left_undecided():
     )
     proof = prove(system, Pair(pair.first + x, in_t - 2 * lam * pair.first + t))
     assert (proof.verdict, proof.decided) == ("fake", False)
+
+
+def test_integrals_keep_the_terms_of_l():
+    system, pair = known("calogero-moser-3")
+    q1, q2, q3, p1, p2, p3 = system.variables
+    second = (
+        p1 * p2 + p1 * p3 + p2 * p3 - sum((a - b) ** -2 for a, b in [(q1, q2), (q1, q3), (q2, q3)])
+    )
+    assert prove(system, pair).integrals[1] == second
+    assert all(integral.is_polynomial() for integral in prove(*known("neumann")).integrals)
