@@ -8,6 +8,8 @@ from symlax.codegen.machine import Value, Values, add_scaled, dot, flatten, spli
 from symlax.dynamics.field import Field
 
 STAGES = 12
+# The usual 0.9 has so many steps rejected that it is both slower and less accurate.
+_SAFETY = 0.8
 
 
 def adaptive_step(
@@ -58,4 +60,4 @@ def adaptive_step(
 def step_factor(m: Any, squared_error: Value) -> Value:
     """What to multiply the step by. An error of NaN gives the smallest factor."""
     root = m.sqrt(m.sqrt(m.sqrt(m.sqrt(squared_error))))
-    return m.minimum(m.maximum(0.9 / root, 0.2), 4.0)
+    return m.minimum(m.maximum(_SAFETY / root, 0.2), 4.0)

@@ -13,12 +13,10 @@ from typing import Any
 
 from symlax.codegen.machine import Machine, Memory, Value, Values, flatten, read, split, write
 from symlax.dynamics import layout as rows
-from symlax.dynamics.adaptive import adaptive_step, step_factor
 from symlax.dynamics.field import Field
-from symlax.dynamics.gauss import GaussStepper
-from symlax.dynamics.layout import Layout, Method
+from symlax.dynamics.layout import Layout
 from symlax.dynamics.orthonormal import orthonormalise
-from symlax.dynamics.splitting import SCHEMES, splitting_step
+from symlax.dynamics.stepper import ADAPTIVE, Stepper
 
 # A step below this share of the time is lost to rounding.
 _SMALLEST_STEP = 1e-14
@@ -30,20 +28,18 @@ class Driver:
 
     functions: Mapping[str, Any]
     layout: Layout
-    structure: str
-    method: Method
+    scheme: str
     periods: Mapping[int, float]
-    unroll: bool
 
     def __call__(self, m: Machine, state: Memory, out: Memory, numbers: Memory) -> None:
         layout = self.layout
         field = Field(m, self.functions, read(numbers, layout.first_parameter, layout.parameters))
-        step = _Step(self, field, state)
+        step = Stepper(field, state, layout, self.scheme)
         first = state.count(rows.RECORDS_DONE)
 
         def one_record(i: Any, fuel: Values) -> Values:
             target = numbers[first + i + layout.first_fraction] * state[rows.SPAN]
-            if self.method != "adaptive":
+            if self.scheme not in ADAPTIVE:
                 target = target - 1e-3
 
             def wanted(fuel: Values) -> Value:
@@ -62,7 +58,9 @@ class Driver:
 
         m.repeat(numbers.count(rows.RECORD_COUNT) - first, one_record, [numbers[rows.FUEL]])
 
-    def _advance(self, m: Machine, step: _Step, state: Memory, target: Value, most: Value) -> None:
+    def _advance(
+        self, m: Machine, step: Stepper, state: Memory, target: Value, most: Value
+    ) -> None:
         """Up to `most` steps. Each group of vectors repeats them from the same state."""
         layout, size = self.layout, self.layout.size
         last_vector = layout.first_vector + (layout.vectors - 1) * size
@@ -109,7 +107,7 @@ class Driver:
             low, high = state[layout.limits + i], state[layout.limits + size + i]
             fate = m.where((value < low) | (value > high), rows.ESCAPED, fate)
         sound = m.abs(sum(x)) < math.inf
-        if self.method == "adaptive":
+        if self.scheme in ADAPTIVE:
             time = state[rows.CLOCK] + _SMALLEST_STEP * state[rows.SPAN]
             sound = sound & (state[rows.STEP] > _SMALLEST_STEP * time)
         fate = m.where(sound, fate, rows.SINGULAR)
@@ -126,52 +124,3 @@ class Driver:
 
 def _is_running(state: Memory) -> Value:
     return (state[rows.FATE] >= rows.RUNNING) & (state[rows.FATE] <= rows.RUNNING)
-
-
-class _Step:
-    """One step of the driver's method. An orbit that is not active stays where it is."""
-
-    def __init__(self, driver: Driver, field: Field, state: Memory) -> None:
-        self.field, self._driver, self._state = field, driver, state
-        self._precisions = [state[rows.PRECISION], state[rows.TANGENT_PRECISION]]
-        if driver.method == "gauss":
-            size, vectors = driver.layout.size, driver.layout.group_size + 1
-            self._gauss = GaussStepper(field, size, vectors, self._precisions)
-
-    def __call__(
-        self, clock: Value, h: Value, points: list[Values], active: Value, target: Value
-    ) -> tuple[Value, Value, list[Values]]:
-        driver, m = self._driver, self.field.m
-        sizes = read(self._state, driver.layout.sizes, driver.layout.size)
-        if driver.method == "adaptive":
-            return self._adaptive(clock, h, points, active, target, sizes)
-        length = m.where(active, h, 0.0)
-        if driver.method == "gauss":
-            points = self._gauss.step(points, length, [1.0 / size for size in sizes])
-        else:
-            points = splitting_step(self.field, SCHEMES[driver.structure], points, length)
-        return clock + m.where(active, 1.0, 0.0), h, points
-
-    def _adaptive(
-        self,
-        clock: Value,
-        h: Value,
-        points: list[Values],
-        active: Value,
-        target: Value,
-        sizes: Values,
-    ) -> tuple[Value, Value, list[Values]]:
-        m = self.field.m
-        arrives = clock + h >= target
-        length = m.where(active, m.where(arrives, target - clock, h), 0.0)
-        scales = [1.0 / (size * self._precisions[0]) for size in sizes]
-        scales += [1.0 / self._precisions[1]] * len(sizes)
-        trial, error = adaptive_step(self.field, points, length, scales, self._driver.unroll)
-        taken = active & (error <= 1.0)
-        points = [
-            [m.where(taken, new, old) for new, old in zip(after, before, strict=True)]
-            for after, before in zip(trial, points, strict=True)
-        ]
-        # A step that was cut short to meet a record says nothing about the next one.
-        h = m.where(active & ~(taken & arrives), length * step_factor(m, error), h)
-        return m.where(taken, m.where(arrives, target, clock + length), clock), h, points

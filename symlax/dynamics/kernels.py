@@ -11,10 +11,17 @@ from symlax.dynamics.layout import Layout, Method
 _SHARED = ("symlax.codegen.tangents", "symlax.dynamics.field")
 _ORBITS = tuple(
     f"symlax.dynamics.{name}"
-    for name in ("driver", "layout", "orthonormal", "splitting", "gauss", "adaptive")
+    for name in ("driver", "layout", "orthonormal", "splitting", "gauss", "adaptive", "stepper")
 )
-# Below this cost of one stage, the adaptive method is written out in full.
+# Past this cost of one stage, a step that is written out in full takes too long to compile.
 _UNROLLED_COST = 100
+
+
+def _scheme(flow: Flow, layout: Layout, method: Method) -> str:
+    if method != "adaptive":
+        return flow.structure if method == "splitting" else method
+    cost = flow.cost * (layout.group_size + 2)
+    return "unrolled" if cost <= _UNROLLED_COST else "looped"
 
 
 def orbit_program(
@@ -22,11 +29,9 @@ def orbit_program(
 ) -> Program:
     """The kernel of `driver`. A narrow one is for a few orbits, and has the shortest delay."""
     periods = {flow.variables.index(name): float(p) for name, p in flow.periods.items()}
-    unroll = flow.cost * (layout.group_size + 2) <= _UNROLLED_COST
     source = (
-        "from symlax.dynamics.driver import Driver, Layout\n\n\n"
-        f"{flow.source}\n\nprogram = Driver(\n    globals(), {layout},\n"
-        f"    {flow.structure!r}, {method!r}, periods={periods}, unroll={unroll},\n)"
+        f"from symlax.dynamics.driver import Driver, Layout\n\n\n{flow.source}\n\n"
+        f"program = Driver(globals(), {layout}, {_scheme(flow, layout, method)!r}, {periods})"
     )
     # Two registers for each value keep the arithmetic units busy while each waits for a result.
     # The adaptive method's stages would overflow the registers instead.

@@ -51,7 +51,7 @@ def first_setting(job: Job, method: Method) -> float:
     tolerance = min(job.tolerance, LOOSEST / 10)
     if job.flow.has_energy:
         # The errors of a method that is not symplectic add up in proportion to the time.
-        tolerance /= max(1.0, job.frequency * job.time / 10)
+        tolerance /= max(1.0, job.frequency * job.time / 20)
     return max(tolerance, TIGHTEST / 10)
 
 
