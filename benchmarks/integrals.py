@@ -9,6 +9,7 @@ of different dimension, or if symlax is less than TARGET times as fast.
 import sys
 import time
 from itertools import combinations_with_replacement
+from pathlib import Path
 
 import sympy as sp
 from sympy.core.cache import clear_cache
@@ -19,15 +20,16 @@ from symlax.conserved.search import letters, polynomial_integrals
 from symlax.systems.jets import total_derivative
 
 TARGET = 20
+FILES = Path(__file__).parents[1] / "tests" / "systems"
 CASES = [  # system, degree, order of x-derivatives
     ("henon-heiles-kaup-kupershmidt", 6, None),
     ("garnier", 8, None),
     ("lorenz", 10, None),
     ("kovalevskaya-top", 5, None),
     ("toda-periodic-3", 5, None),
-    ("kdv", 5, 3),
+    ("kdv", 5, 2),
     ("nls", 4, 1),
-    ("boussinesq", 4, 2),
+    ("boussinesq", 4, 1),
 ]
 
 
@@ -92,6 +94,21 @@ def timed(function, *arguments, **options):
     return value, time.process_time() - start
 
 
+def time_the_verbs():
+    """With a pair there is no peer, so these are plain times over the genuine sample files."""
+    print("\n| Job | Files | Median | Slowest |\n|---|---|---|---|")
+    jobs = [
+        ("Integrals from a pair", symlax.integrals, "mechanics"),
+        ("Conservation laws from a pair", symlax.integrals, "field"),
+        ("r-matrix", symlax.r_matrix, "mechanics"),
+    ]
+    for job, verb, folder in jobs:
+        paths = [p for p in (FILES / folder).glob("*.toml") if '"genuine"' in p.read_text("utf-8")]
+        times = sorted((timed(verb, path)[1], path.stem) for path in paths)
+        median, (slowest, name) = times[len(times) // 2][0], times[-1]
+        print(f"| {job} | {len(times)} | {1000 * median:.0f} ms | {slowest:.2f} s ({name}) |")
+
+
 def main():
     symlax.integrals("euler-top", degree=2)  # imports
     print("| System | Degree | Order | Unknowns | sympy | of which linsolve | symlax | Ratio |")
@@ -115,6 +132,7 @@ def main():
             f"| {name} | {degree} | {order or '–'} | {len(unknowns)} | {theirs:.2f} s "
             f"| {inside:.2f} s | {1000 * ours:.0f} ms | {theirs / ours:.0f} |"
         )
+    time_the_verbs()
     sys.exit(0 if met else f"The target ratio of {TARGET} was missed.")
 
 

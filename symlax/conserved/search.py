@@ -20,8 +20,9 @@ from symlax.conserved.tidy import constant_factor
 from symlax.proof.work import OutOfWork
 from symlax.systems import Jet, System
 
-MAX_FLUX_TERMS = 8000
+MAX_FLUX_TERMS = 30_000
 
+# Each function's denominator: none (0), the first function (1) or the second (2).
 _CIRCULAR = {sp.sin: 0, sp.cos: 0, sp.tan: 2, sp.sec: 2, sp.cot: 1, sp.csc: 1}
 _HYPERBOLIC = {sp.sinh: 0, sp.cosh: 0, sp.tanh: 2, sp.sech: 2, sp.coth: 1, sp.csch: 1}
 
@@ -40,7 +41,7 @@ def letters(system: System, order: int = 0) -> list[sp.Expr]:
 
 def functions_in(expressions: Iterable[sp.Expr], system: System) -> list[sp.Expr]:
     """The functions of the state that the expressions are polynomials in, with the state."""
-    stated = sp.Tuple(*expressions)
+    stated = sp.Tuple(*expressions).xreplace(dict(system.parameters))
     functions = set(stated.atoms(sp.exp, sp.log))
     for table in (_CIRCULAR, _HYPERBOLIC):
         odd, even = list(table)[:2]
@@ -87,7 +88,7 @@ def polynomial_laws(ring: AmbientRing, degree: int, order: int) -> list[tuple[El
     basis = _independent(ring, list(candidates))
     basis.sort(key=lambda m: max((jet.x for jet in ring.free_jets([m])), default=0))
     rates = [ring.normal(ring.d_t(m)) for m in basis]
-    if is_simple(ring.system):
+    if is_simple(ring.system) and not ring.is_constrained:  # its system omits the constraints
         parts = [by_parts(ring, rate) for rate in rates]
         solutions = _kernel(ring, [rest for rest, _ in parts])
         fluxes = [-primitive for _, primitive in parts]

@@ -9,7 +9,7 @@ from importlib.resources import files
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
-from symlax.systems import Pair, System, pair_names
+from symlax.systems import Pair, System, lam, pair_names
 from symlax.systems.calculus import system_ring
 from symlax.systems.untangle import untangled
 
@@ -76,8 +76,7 @@ def _statement(system: System, pair: Pair) -> str:
 
 def _relations(system: System, pair: Pair) -> dict[str, list[tuple[sp.Expr, sp.Symbol]]]:
     ring = system_ring(system, [*pair.first, *pair.second], pair.curve)
-    ring.bind_curve(pair.curve)
-    curve, known = [], {*system.declared, sp.Symbol("lam")}
+    curve, known = [], {*system.declared, lam}
     for relation in pair.curve:
         if new := relation.free_symbols - known:
             curve.append((relation, max(new, key=str)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -25,8 +26,9 @@ class Export(Result):
     proved: LaxResult
 
     @property
+    @abstractmethod
     def text(self) -> str:
-        raise NotImplementedError
+        """The file's content."""
 
     def blocks(self) -> list[Block]:
         return LaxResult.blocks(self.proved)
@@ -46,7 +48,7 @@ class Export(Result):
 
 @dataclass(frozen=True, repr=False)
 class Report(Export):
-    """`conserved` is None where the pair is wrong, or where there is none."""
+    """`conserved` is None where the pair is wrong."""
 
     kind: ClassVar[str] = "export.report"
 
@@ -93,12 +95,13 @@ class ProofScript(Export):
 
     @property
     def text(self) -> str:
-        if self.proved.pair is None:
-            raise ValueError("there is no pair")
+        assert self.proved.pair is not None
         return as_script(self.proved.system, self.proved.pair)
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
+        if data["pair"] is None:
+            raise KeyError("pair")
         return cls(LaxResult(*proved_again(data)))
 
     def _repr_markdown_(self) -> str:

@@ -138,6 +138,7 @@ def test_a_constraint_makes_laws_trivial():
     spins = sp.symbols("S1 S2 S3")
     energy = sum(s**2 for s in sp.symbols("S1_x S2_x S3_x"))
     assert set(symlax.integrals("heisenberg", degree=2, order=1).integrals) == {*spins, energy}
+    assert len(symlax.integrals("heisenberg", degree=3, order=2).laws) == 5  # and the torsion
 
 
 JETS = sp.symbols("q r q_x r_x q_xx r_xx")
