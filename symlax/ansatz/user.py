@@ -139,6 +139,10 @@ class _Reader:
             poles=self._list("poles", self._constant),
             unknowns=None,
         )
+        if result.second is not None and not unknowns_in(
+            sp.Tuple(result.first, result.second), self._system
+        ):
+            raise InputError("it has no unknowns. 'verify' checks a given pair.")
         if len(set(self._sizes.values())) > 1:
             sizes = ", ".join(f"{name}: {size}" for name, size in self._sizes.items())
             raise InputError(f"the sizes differ ({sizes}).")

@@ -80,8 +80,7 @@ def make_exact(table: Table, judge: Judge, sparse: Sparse) -> Rounded:
     has_lam = any(atom.kind == "lam" for atom in table.setting.model.atoms)
     merit, curve = sparse.merit, []
     if not state.relations:
-        field.numbers.symbols[lam] = 0.83 + 0.41j
-        merit = specialise(state, measure, field.ring(lam) if has_lam else None)
+        merit = specialise(state, measure, int(not has_lam))
     elif len(field.parameters) - len(state.relations) > (not has_lam):
         raise TooManyParametersError
     else:

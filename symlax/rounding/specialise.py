@@ -39,19 +39,18 @@ def exact_merit(state: Elimination, measure: Measure) -> Merit:
     return measure(values)
 
 
-def specialise(state: Elimination, measure: Measure, spectral: Element | None) -> Merit:
-    """Leave at most one parameter, or none if the ansatz has a `spectral` one. Returns the merit."""
+def specialise(state: Elimination, measure: Measure, spare: int) -> Merit:
+    """Leave at most `spare` parameters, 0 or 1. Returns the merit that is left."""
     field = state.field
     wanted = exact_merit(state, measure)
-    merit = wanted
+    if not field.parameters:
+        return wanted
 
     def attempt(index: int, value: Element) -> bool:
-        nonlocal merit
         before = dict(state.values), list(field.parameters)
         try:
             state.replace({index: value})
-            merit = exact_merit(state, measure)
-            if merit.keeps(wanted):
+            if exact_merit(state, measure).keeps(wanted):
                 return True
         except RoundingError:
             pass
@@ -64,15 +63,15 @@ def specialise(state: Elimination, measure: Measure, spectral: Element | None) -
     for index in sorted(field.parameters, key=involvement, reverse=True):
         unit = field.ring(near(field.numbers.generator(index)))
         any(attempt(index, unit * factor) for factor in (0, 1, 2, -3))
-    while len(field.parameters) > (spectral is None):
+    while len(field.parameters) > spare:
         index = field.parameters[-1]
-        base = spectral or field.ring.generator(field.parameters[0])
+        base = field.ring.generator(field.parameters[0]) if spare else field.ring.number(7)
         base /= field.ring(near(field.numbers(base)))
         unit = field.ring(near(field.numbers.generator(index)))
         images = [unit * image for image in (base, base + 1, base**2, base**3 + 2)]
         if not any(attempt(index, image) for image in images):
             state.replace({index: images[-1]})
-    return exact_merit(state, measure) if merit is not wanted else wanted
+    return exact_merit(state, measure)
 
 
 def near(value: complex) -> sp.Rational:

@@ -20,11 +20,14 @@ def after_step(cost: Any, damping: Any, patience: Any, found: Any) -> tuple[Any,
     Written without branches, so that it runs on numbers in numba and on whole arrays elsewhere.
     """
     better = found < cost
-    worse = found >= cost
-    slow = found > 0.9 * cost
-    fast = found < 0.25 * cost
-    patience = patience - 1.0 * slow + 0.5 * worse + 0.5 * fast * (patience < _PATIENCE)
-    damping = damping * (0.33 * better - 0.23 * fast + 6.0 * worse) + 1e-13
+    one = 0 * damping + 1  # torch would turn a bare truth value into a single-precision number
+    worse, slow, fast = (
+        one * (found >= cost),
+        one * (found > 0.9 * cost),
+        one * (found < 0.25 * cost),
+    )
+    patience = patience - slow + 0.5 * worse + 0.5 * fast * (patience < _PATIENCE)
+    damping = damping * (0.33 * (one - worse) - 0.23 * fast + 6.0 * worse) + 1e-13
     cost = found * better + cost * worse
     return better, cost, damping, patience, (cost < CONVERGED) | (patience <= 0)
 

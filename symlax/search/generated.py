@@ -21,15 +21,17 @@ MAX_GENERATED_TERMS = 20_000
 
 @dataclass(frozen=True)
 class GeneratedProblem:
-    """`code` gives the equations, the matrices' entries, and then the slopes of both.
+    """The outputs are the equations, the matrices' entries, and then the slopes of both.
 
-    `units` turns these first two into natural units. The slopes stand at `pattern`.
+    Output k is `weights[k]` times formula `sources[k]` of the `code`, in natural units. There are
+    `rows` equations, and the slopes stand at `pattern`.
     """
 
     code: Generated
     constants: np.ndarray
     rows: int
-    units: np.ndarray
+    sources: np.ndarray
+    weights: np.ndarray
     pattern: tuple[np.ndarray, np.ndarray]
     places: tuple[np.ndarray, np.ndarray, np.ndarray]
     homes: tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -49,14 +51,21 @@ class GeneratedProblem:
         symbols = table.setting.numbers.symbols
         places = np.array(list(filling.entries)).T
         first = [e for place, e in filling.entries.items() if place[0] < table.split]
+        units = np.concatenate(
+            [table.row_units[[k for k, _, _ in equations]], 1 / table.units[places[0]]]
+        )
+        pattern = np.array(list(jacobian)).T
+        # Most slopes are multiples of a few formulas, and long code compiles slowly.
+        formulas: dict[sp.Expr, int] = {}
+        multiples = [_as_multiple(output) for output in (*values, *jacobian.values())]
+        sources = [formulas.setdefault(formula, len(formulas)) for _, formula in multiples]
         return cls(
-            generate([*values, *jacobian.values()], [*filling.unknowns, *symbols]),
+            generate(list(formulas), [*filling.unknowns, *symbols]),
             np.array(list(symbols.values()), dtype=complex),
             len(equations),
-            np.concatenate(
-                [table.row_units[[k for k, _, _ in equations]], 1 / table.units[places[0]]]
-            ),
-            tuple(np.array(list(jacobian)).T),
+            np.array(sources),
+            np.array([weight for weight, _ in multiples]) * np.append(units, units[pattern[0]]),
+            tuple(pattern),
             tuple(places),
             tuple(np.array(filling.homes).T),
             (len(table.functions), filling.size, filling.size),
@@ -73,15 +82,14 @@ class GeneratedProblem:
         return 1e-5 + 1e-9 * self.count**2 * (self.rows + self.count)
 
     def _evaluate(self, arrays: Arrays, points: Any) -> tuple[Any, Any]:
-        xp, total = arrays.module, len(self.units)
+        total = self.rows + len(self.places[0])
         constants = arrays.put(np.tile(self.constants, (len(points), 1)))
         run = self.code if arrays.device is None else self.code.torch
-        out = run(xp.concatenate([points, constants], 1))
-        row, column = map(arrays.put, self.pattern)
-        units = arrays.put(self.units)
+        formulas = run(arrays.module.concatenate([points, constants], 1))
+        out = formulas[:, arrays.put(self.sources)] * arrays.put(self.weights)
         jacobian = arrays.put(np.zeros((len(points), total, self.count), dtype=complex))
-        jacobian[:, row, column] = out[:, total:] * units[row]
-        return out[:, :total] * units, jacobian
+        jacobian[:, *map(arrays.put, self.pattern)] = out[:, total:]
+        return out[:, :total], jacobian
 
     def _linearise(self, weights: Any, points: Any) -> tuple[Any, Any]:
         values, jacobian = self._evaluate(self.arrays, points)
@@ -95,7 +103,9 @@ class GeneratedProblem:
 
     def _solver(self, weights: Any) -> Solver:
         return DenseSolver(
-            partial(self._linearise, weights), len(self.units) * self.count, self.arrays
+            partial(self._linearise, weights),
+            (self.rows + len(self.places[0])) * self.count,
+            self.arrays,
         )
 
     @property
@@ -112,3 +122,9 @@ class GeneratedProblem:
 
     def jacobian(self, point: np.ndarray) -> np.ndarray:
         return self._evaluate(Arrays(), point[None])[1][0, : self.rows]
+
+
+def _as_multiple(expression: sp.Expr) -> tuple[complex, sp.Expr]:
+    content, primitive = expression.as_content_primitive()
+    sign = -1 if primitive.could_extract_minus_sign() else 1
+    return complex(content) * sign, primitive * sign

@@ -58,6 +58,7 @@ class FieldJudge:
         values, gradients = samples.evaluate(space)
         sizes = table.sizes[: table.split]
         self._values, gradients = values / sizes, gradients / sizes[:, None]
+        self._holds_lam = samples.is_lam.any()
         self._lam_slopes = gradients[..., samples.is_lam].sum(axis=2)
         sizes = np.array([setting.size(g) for g in gauges])
         self._gauges = samples.evaluate(gauges)[0] / sizes
@@ -82,7 +83,12 @@ class FieldJudge:
         self.needs = felt if not system.constraints else felt.any(axis=0, keepdims=True)
 
     def merit(self, family: np.ndarray, tangents: np.ndarray) -> Merit:
-        """`family[s]` are solutions on one component; `tangents` touch it at `family[0]`."""
+        """`family[s]` are solutions on one component; `tangents` touch it at `family[0]`.
+
+        If the functions hold λ, the pair must do with that one, and the family does not count.
+        """
+        if self._holds_lam:
+            family, tangents = family[:1], tangents[:0]
         size = family.shape[-1]
         family = family - np.einsum("sfii,jk->sfjk", family, np.eye(size) / size)
         rows = np.einsum("voae,saij->svoije", self._feeling, family)
@@ -164,7 +170,7 @@ class MechanicsJudge:
         self._trace_flows = self.traces.T @ self._gradients[0] @ self._flows
 
     def merit(self, family: np.ndarray, tangents: np.ndarray) -> Merit:
-        first = family[:, : self._split]
+        first = family[: 1 if len(self._values) > 1 else None, : self._split]
         # The equation is linear in L, so an L that has shrunk is flat only in appearance.
         sizes = np.linalg.norm(first.reshape(len(first), -1), axis=1)
         first = first[sizes >= 0.03 * sizes[0]]

@@ -145,9 +145,7 @@ class Stage:
             mask = np.broadcast_to(self.terms.alive[:, None, None], (self.terms.count, size, size))
             return self.bench.problem(Layout.of_mask(mask, traceless=True))
         filling = self.filling(size)
-        if not filling.unknowns:
-            raise InputError("The ansatz has no unknowns. 'verify' checks a given pair.")
-        if filling.linear is None or self.engine.backend == "generated":
+        if filling.linear is None or (self.engine.backend == "generated" and filling.unknowns):
             return GeneratedProblem.of(filling, self.engine.arrays)
         layout = filling.linear[0]
         return LinearProblem(layout, flatness(self.terms, layout), self.engine.for_tables)

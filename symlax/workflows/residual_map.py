@@ -90,7 +90,7 @@ def residual_map(
 
 
 def _least_residual(ansatz: Ansatz, starts: int, seed: int, system: System | None) -> float:
-    """A flat pair counts if it looks genuine, or is a block with an integral beyond H."""
+    """A flat pair counts if it feels every field, or has an integral beyond H."""
     if system is None:
         return math.nan
     schedule = Schedule(system, ansatz, Engine(), seed)
@@ -104,9 +104,7 @@ def _least_residual(ansatz: Ansatz, starts: int, seed: int, system: System | Non
                 arm.absorb(report := perform(task))
                 judge = schedule.stage(arm).judge
                 for candidate in report.candidates:
-                    is_block = (
-                        not system.is_field and judge.substance(candidate.matrices[None])[0] > 1e-3
-                    )
-                    if is_block or judge.suffices(candidate.merit):
+                    is_novel = judge.substance(candidate.matrices[None])[0] > 1e-3
+                    if is_novel and (not system.is_field or judge.sees_all(candidate.merit)):
                         return SOLVED**0.5
     return min((arm.closest for arm in schedule.arms if arm.closest), default=math.nan)

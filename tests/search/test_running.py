@@ -1,0 +1,103 @@
+"""Workers, time limits, Ctrl-C and checkpoints never change what a search finds."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+import symlax
+from symlax.search import schedule
+
+
+def outcome(result):
+    return result.verdict, result.pair, result.tried
+
+
+def start(*arguments):
+    command = [sys.executable, "-m", "symlax", "discover", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def wait_for_rounds(path, process, rounds):
+    while process.poll() is None:
+        state = json.loads(path.read_text())["state"] if path.exists() else None
+        if state and state["schedule"]["rounds"] >= rounds:
+            return
+        time.sleep(0.02)
+    pytest.fail(process.stderr.read())
+
+
+def test_any_number_of_workers_gives_the_same_result(discover, monkeypatch):
+    monkeypatch.setattr(schedule, "_INLINE_EFFORT", 0)
+    for name, starts in (("boussinesq", 20_000), ("kdv-burgers", 25_000)):
+        assert outcome(discover(name, starts=starts, jobs=3)) == outcome(
+            discover(name, starts=starts)
+        )
+
+
+def test_a_cluster_gives_the_same_result_though_a_worker_dies(discover):
+    distributed = pytest.importorskip("distributed")
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        victim, killed = next(iter(client.run(os.getpid).values())), []
+
+        def kill_when_busy():
+            while not any(client.processing().values()):
+                time.sleep(0.005)
+            os.kill(victim, signal.SIGKILL)
+            killed.append(victim)
+
+        threading.Thread(target=kill_when_busy, daemon=True).start()
+        result = discover("boussinesq", jobs=None, scheduler=cluster.scheduler_address)
+    assert killed
+    assert outcome(result) == outcome(discover("boussinesq"))
+
+
+def test_a_killed_run_resumes_to_the_same_result(discover, tmp_path):
+    path = tmp_path / "run.json"
+    process = start("henon-heiles", "--checkpoint", path, "--jobs", 1, "--time-limit", 600)
+    wait_for_rounds(path, process, 6)
+    process.kill()
+    process.communicate()
+    starts = (
+        sum(arm["starts"] for arm in json.loads(path.read_text())["state"]["schedule"]["arms"])
+        + 2000
+    )
+    resumed = discover("henon-heiles", checkpoint=path, starts=starts)
+    assert outcome(resumed) == outcome(discover("henon-heiles", starts=starts))
+    for other in ({"system": "kdv"}, {"system": "henon-heiles", "seed": 1}):
+        with pytest.raises(symlax.InputError, match="another run"):
+            discover(checkpoint=path, **other)
+
+
+def test_a_finished_checkpoint_gives_its_pair_again(discover, tmp_path):
+    first = discover("coupled-oscillator", checkpoint=tmp_path / "run.json")
+    assert outcome(discover("coupled-oscillator", checkpoint=tmp_path / "run.json")) == outcome(
+        first
+    )
+
+
+def test_ctrl_c_returns_the_best_so_far(tmp_path):
+    path = tmp_path / "run.json"
+    process = start("phi4", "--checkpoint", path, "--json", "--time-limit", 600)
+    wait_for_rounds(path, process, 2)
+    process.send_signal(signal.SIGINT)
+    out, err = process.communicate()
+    assert (process.returncode, err) == (130, "")
+    assert json.loads(out)["interrupted"]
+    assert json.loads(out)["tried"]
+
+
+def test_the_time_limit_ends_a_search():
+    result = symlax.discover("phi4", time_limit=0.3)
+    assert (result.verdict, result.interrupted) == ("none", False)

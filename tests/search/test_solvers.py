@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import symlax
+from symlax import Ansatz
+from symlax.ansatz.bases import Level
+from symlax.search.damping import ALWAYS
+from symlax.search.dense import Arrays, TorchBackend
+from symlax.search.generated import GeneratedProblem
+from symlax.search.samples import gaussian
+from symlax.search.solver import SparseSolver
+from symlax.search.stages import Engine, Stage
+from symlax.search.starts import field_starts
+
+
+@pytest.fixture(scope="module")
+def stage():
+    return Stage(symlax.as_system("nls"), Ansatz(size=2), Level(1), Engine())
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 2**32))
+def test_numba_and_torch_take_the_same_steps(stage, seed):
+    problem = stage.problem(2)
+    starts, held = field_starts(problem, stage.terms.split, 11, np.random.default_rng(seed))
+    ours, theirs = (
+        backend(problem.equations)(starts, held, 0.1, 4)
+        for backend in (SparseSolver, TorchBackend("cpu"))
+    )
+    np.testing.assert_allclose(ours.points, theirs.points, atol=1e-8)
+    np.testing.assert_allclose(ours.costs, theirs.costs, rtol=1e-6, atol=1e-12)
+
+
+def test_a_start_does_not_depend_on_its_neighbours(stage):
+    problem = stage.problem(2)
+    starts, held = field_starts(problem, stage.terms.split, 30, np.random.default_rng(0))
+    together = problem.solve(starts, held, 0.1, 60)
+    alone = problem.solve(starts[17:18], held[17:18], 0.1, 60)
+    assert (together.points[17] == alone.points[0]).all()
+    assert together.solved.any()
+    assert (together.points[held == ALWAYS] == 1).all()
+
+
+@pytest.mark.parametrize("device", [None, "cpu"])
+def test_generated_code_and_tables_give_the_same_matrices_and_ranks(stage, device):
+    filling = stage.filling(2)
+    generated = GeneratedProblem.of(filling, Arrays(device))
+    layout, units = filling.linear
+    points = gaussian(np.random.default_rng(1), 8, layout.count)
+    np.testing.assert_allclose(
+        generated.matrices(points * units), layout.matrices(points), atol=1e-12
+    )
+    outcome = generated.solve(points * units, np.array(0), 0.1, 60)
+    tabled = stage.bench.problem(layout)
+    assert outcome.solved.any()
+    flat = outcome.points[outcome.solved] / units
+    assert tabled.count == layout.count
+    assert (tabled.solve(flat, np.array(ALWAYS), 0.1, 1).costs < 1e-20).all()
+
+
+@pytest.mark.parametrize("name", ["kdv", "euler-top", "tzitzeica"])
+def test_the_torch_back_end_finds_pairs(name, discover):
+    assert discover(name, backend="torch", device="cpu").verdict == "genuine"
+
+
+def test_a_device_that_torch_lacks_is_named(discover):
+    with pytest.raises(symlax.InputError, match="nowhere"):
+        discover("kdv", backend="torch", device="nowhere")
