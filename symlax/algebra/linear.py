@@ -82,10 +82,12 @@ def coordinates(elements: Sequence[Element], *, rational: bool = False) -> list[
     common = tower.one.parts()[0]
     for _, denominator in parts:
         if not denominator.is_one():
+            tower.meter(len(common) * len(denominator))
             common *= denominator / common.gcd(denominator)
     constant = [g.constant and not rational for g in tower.generators]
     rows: dict[tuple[tuple[int, int], ...], dict[int, Polynomial]] = {}
     for column, (numerator, denominator) in enumerate(parts):
+        tower.meter(500 * len(numerator) * len(common) // len(denominator))
         for powers, number in tower.terms(numerator * (common / denominator)):
             coefficient = tower.context.constant(number)
             for k, power in powers.items():

@@ -47,8 +47,13 @@ class MovingBlocks:
         self.lax, self._point, self._ring = lax, point, point.tower
         size = len(lax)
         self.identity = [[self._ring.number(int(i == j)) for j in range(size)] for i in range(size)]
-        self._letters = self._values(lax), self._values(rate)
-        ideal = self._ideal(point)
+        # Values at other states are cheap, and settle the usual case of one irreducible block.
+        state = {k for k, generator in enumerate(self._ring.generators) if not generator.constant}
+        others = [point.moved(state) for _ in range(MIXTURES)]
+        ideal = self._ideal(*([Word(at.matrix(m), ()) for at in others] for m in (lax, rate)))
+        if len(ideal) < size**2:
+            exact = ([Word(point.matrix(v), (v,)) for v in self._values(m)] for m in (lax, rate))
+            ideal = self._ideal(*exact)
         self._irreducible = len(ideal) == size**2
         # A frozen block stays frozen at any point, so finding the identity in J is a proof.
         span = Span(point.prime, (word.value.entries() for word in ideal))
@@ -72,9 +77,8 @@ class MovingBlocks:
             found.append([flat[i * size : (i + 1) * size] for i in range(size)])
         return found
 
-    def _ideal(self, point: Point) -> list[Word]:
-        letters, seeds = ([Word(point.matrix(m), (m,)) for m in ms] for ms in self._letters)
-        span, full = Span(point.prime), len(self.lax) ** 2
+    def _ideal(self, letters: list[Word], seeds: list[Word]) -> list[Word]:
+        span, full = Span(self._point.prime), len(self.lax) ** 2
         basis = [seed for seed in seeds if span.add(seed.value.entries())]
         for word in basis:  # it grows as we go
             self._ring.meter(100 * len(basis))

@@ -45,6 +45,9 @@ class PhaseSpace:
         self._gradients: dict[int, tuple[Element, Vector]] = {}
         self._flows: dict[int, tuple[Element, Vector]] = {}
         self.poisson = self._poisson_tensor()
+        if self.hamiltonian is not None and self.system.equations:
+            rates = [ring.jet(v, t=1) for v in self.variables]
+            self._flows[id(self.hamiltonian)] = self.hamiltonian, rates
 
     def gradient(self, function: Element) -> Vector:
         if id(function) not in self._gradients:

@@ -32,7 +32,7 @@ class _Judge:
     def __init__(self, connection: Connection) -> None:
         self.ring, self.lax = connection.ring, connection.a_x
         self.space = PhaseSpace(self.ring)
-        self.spectral = connection.spectral
+        self.spectral, self.d_lam = connection.spectral, connection.d_lam
         self.point = Point(self.ring)
         self.rate = self.ring.d_t.matrix(self.lax)
         self.blocks = MovingBlocks(self.lax, self.rate, self.point)
@@ -84,18 +84,27 @@ class _Judge:
 
     def _coefficients(self, functions: Iterable[Element]) -> list[Element]:
         """Their coefficients in λ that are not constant, the simplest first."""
-        found = [part for f in functions for part in split(f, self.spectral)]
+        found = [part for f in functions for part in self._parts(f)]
         return sorted((f for f in found if not f.is_constant()), key=Element.size)
+
+    def _parts(self, function: Element) -> list[Element]:
+        held = self.spectral.intersection(function.support())
+        if all(self.ring.generators[k].constant for k in held):
+            return split(function, held)
+        # Beside exp(λq) a coefficient is not determined by the function, but its λ-derivatives are.
+        parts = [function]
+        while len(parts) < self.space.dimension:
+            parts.append(self.d_lam(parts[-1]))
+        return parts
 
     def _with_energy(self, integrals: list[Element]) -> list[Element]:
         """H commutes with them all, so it is the best choice wherever they determine it."""
         energy, space = self.space.hamiltonian, self.space
         if energy is None or space.poisson is None:
             return integrals
-        determined = space.rank([*integrals, energy], self.point) == space.rank(
-            integrals, self.point
-        )
-        return [*integrals, energy] if determined else integrals
+        extended = [*integrals, energy]
+        is_new = space.rank(extended, self.point) > space.rank(integrals, self.point)
+        return integrals if is_new else extended
 
     def _is_new(self, integrals: list[Element], point: Point) -> bool:
         space = self.space

@@ -172,6 +172,16 @@ def test_lam_may_share_a_denominator_with_the_state():
     assert verdict(system, scaled) == "genuine"
 
 
+def test_a_root_that_holds_lam_and_the_state_gives_no_false_integral():
+    """The root's generator is scaled by its denominator, which must not count as conserved."""
+    system = plane("(px**2 + x**2 + py**2)/2")
+    root = pair_of([[sp.sqrt(lam + py / (x**2 + px**2))]])
+    proof = prove(system, direct_sum(oscillator(x, px), root))
+    assert proof.verdict == "genuine"
+    for integral in proof.integrals:
+        assert sp.simplify(integral.diff(x) * px - integral.diff(px) * x + integral.diff(y)) == 0
+
+
 def toda(count):
     q, p = sp.symbols(f"q:{count}"), sp.symbols(f"p:{count}")
     bonds = [sp.exp((q[k] - q[(k + 1) % count]) / 2) for k in range(count)]

@@ -162,7 +162,7 @@ def test_bad_matrices(matrices, words):
         symlax.verify(known("heisenberg")[0], *matrices)
 
 
-@pytest.mark.parametrize("name", ["principal-chiral-su2", "kovalevskaya-top"])
+@pytest.mark.parametrize("name", ["principal-chiral-su2", "toda-periodic-4"])
 def test_less_work_gives_lower_verdicts(name):
     proofs = [prove(*known(name), work_limit=int(1.5**k)) for k in range(20, 42)]
     steps = list(dict.fromkeys((proof.verdict, proof.decided) for proof in proofs))
