@@ -20,6 +20,7 @@ __all__ = ["cos", "cosh", "exp", "log", "sin", "sinh", "tan", "tanh"]
 # Adding this to a double rounds it to an integer, which lands in the lowest bits.
 _SHIFT = 1.5 * 2.0**52
 _MANTISSA_BITS = 52
+_PADE = [math.comb(6, j) / math.perm(12, j) * math.log(2) ** j for j in range(7)]
 
 # name: (function, interval, number of coefficients)
 _FITS: dict[str, tuple[Callable[[Any], Any], tuple[float, float], int]] = {
@@ -114,8 +115,16 @@ def cosh(m: Any, x: Lanes) -> Lanes:
 
 
 def tanh(m: Any, x: Lanes) -> Lanes:
-    e = _expm1(m, m.minimum(40.0, x + x))
-    return e / (e + 2.0)
+    """With exp(2x) = 2**k 2**r, and Padé's (even + odd) / (even - odd) for 2**r: one division."""
+    y = m.minimum(60.0, m.maximum(-60.0, x * (2 / math.log(2))))
+    shifted = y + (_SHIFT + 1023)
+    r, b = y - (shifted - (_SHIFT + 1023)), m.builder
+    exponent = b.shl(b.bitcast(shifted.value, m.integers), _integer(m, _MANTISSA_BITS))
+    scale, square, c = Lanes(m, b.bitcast(exponent, m.reals)), r * r, _PADE
+    even = ((c[6] * square + c[4]) * square + c[2]) * square + 1.0
+    odd = ((c[5] * square + c[3]) * square + c[1]) * r
+    up, down = scale + 1.0, scale - 1.0
+    return (down * even + up * odd) / (up * even + down * odd)
 
 
 def log(m: Any, x: Lanes) -> Lanes:

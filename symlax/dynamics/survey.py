@@ -45,9 +45,10 @@ def survey(
     """
 
     def run_at(energy: float | None, tolerance: float) -> Run | None:
+        seconds = study.deadline.remaining + 1e-3 if study.deadline else None
         try:
             at = replace(study, tolerance=tolerance)
-            swept = sweep(at, [Case({}, energy)], jobs=jobs, progress=False)
+            swept = sweep(at, [Case({}, energy)], jobs=jobs, time_limit=seconds, progress=False)
         except InputError:
             return None
         return swept.runs[0] if swept.is_complete else None

@@ -81,8 +81,9 @@ def sweep(
                 if piece is None or (deadline.expired and not piece.orbits):
                     break
                 number = numbers.popleft()
+                if not done[number]:
+                    _require_tolerance(study, piece)
                 done[number].append(piece)
-                _require_tolerance(study, done[number])
                 bar.advance(piece.orbits or sizes[number])
                 if saved.due:
                     save()
@@ -106,11 +107,10 @@ def _cut(whole: Piece, skipped: int) -> Iterator[Piece]:
         yield whole._replace(starts=whole.starts[:, first : first + size])
 
 
-def _require_tolerance(study: Study, pieces: list[Run]) -> None:
-    """A few inaccurate orbits are counted apart. If most of the first piece's are, stop."""
-    first = pieces[0]
+def _require_tolerance(study: Study, first: Run) -> None:
+    """A few inaccurate orbits are counted apart. If most of a run's first piece are, stop."""
     is_inaccurate = first.status_codes == INACCURATE
-    if len(pieces) == 1 and 2 * is_inaccurate.sum() > first.orbits:
+    if 2 * is_inaccurate.sum() > first.orbits:
         errors = first.energy_errors
         worst = 0.0 if errors is None else float(np.nanmax(errors[is_inaccurate], initial=0.0))
         reached = f"the energy drifted by {worst:.1e}"

@@ -11,7 +11,7 @@ import numpy as np
 
 from symlax.errors import InputError
 from symlax.printing.tex import latex_name
-from symlax.results.base import save_bytes
+from symlax.runner.files import save_bytes
 from symlax.systems.names import is_plain
 
 FORMATS = ("png", "pdf", "svg", "eps", "jpg", "jpeg", "webp")

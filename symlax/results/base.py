@@ -8,13 +8,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from importlib import import_module
 from os import PathLike
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from symlax import results
 from symlax.errors import InputError, SymlaxError
 from symlax.printing import Block, as_latex, as_markdown, as_math, as_text
-from symlax.runner.files import write_atomically
+from symlax.runner.files import save_bytes
 from symlax.systems.messages import quoted
 
 _FORMAT = re.compile(r"symlax\.(([a-z_]+)(?:\.[a-z_]+)?)/([1-9][0-9]{0,5})")
@@ -95,13 +94,6 @@ def result_from_dict(data: object) -> Result:
         raise InputError(f"the result is damaged: {quoted(error.args[0])} is missing.") from error
     except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
         raise InputError(f"the result is damaged: {quoted(error)}.") from error
-
-
-def save_bytes(path: str | PathLike[str], content: bytes) -> None:
-    try:
-        write_atomically(Path(path), content)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot write {path}: {getattr(error, 'strerror', error)}.") from None
 
 
 def _plain(value: Any) -> Any:

@@ -14,7 +14,8 @@ from symlax.dynamics.indicators import STATUSES
 from symlax.dynamics.runs import Run
 from symlax.dynamics.storage import run_from_data, run_to_data
 from symlax.printing import Block, Heading, Table
-from symlax.results.base import Result, save_bytes
+from symlax.results.base import Result
+from symlax.runner.files import save_bytes
 
 # Up to this many numbers, the orbits' arrays are saved as lists that people can read.
 _MOST_LISTED = 30_000

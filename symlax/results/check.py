@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from symlax.printing import Block, Heading, pair_blocks, system_blocks
-from symlax.results.base import Result
+from symlax.results.base import Result, result_from_dict
 from symlax.results.chaos import Chaos
 from symlax.results.integrals import IntegralsResult
 from symlax.results.lax import LaxResult
@@ -102,7 +102,6 @@ class Check(Result):
     @classmethod
     def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
         """The pair and the integrals are proved again, for this result's own system."""
-        from symlax.workflows.load import result_from_dict
 
         def part(name: str, kind: type) -> Any:
             if data[name] is None:

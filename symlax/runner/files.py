@@ -2,7 +2,10 @@
 
 import os
 import uuid
+from os import PathLike
 from pathlib import Path
+
+from symlax.errors import InputError
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -13,3 +16,10 @@ def write_atomically(path: Path, content: bytes) -> None:
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def save_bytes(path: str | PathLike[str], content: bytes) -> None:
+    try:
+        write_atomically(Path(path), content)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write {path}: {getattr(error, 'strerror', error)}.") from None

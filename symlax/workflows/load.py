@@ -1,6 +1,8 @@
 """Reading a saved result."""
 
 import json
+import os
+from contextlib import suppress
 from os import PathLike
 from typing import Any
 
@@ -16,7 +18,7 @@ _SAFETENSORS = b"\0\0\0\0{"  # eight bytes of length, then JSON
 def load(path: str | PathLike[str]) -> Any:
     """The result that `save` or `--out` wrote. A verdict is proved again, never read."""
     with located(printable(str(path))):
-        content = read_bytes(path, limits.RESULT_BYTES)
+        content = read_bytes(path, _most_bytes(path))
         if content[4:9] == _SAFETENSORS:
             from symlax.learning.storage import unpack
 
@@ -29,6 +31,16 @@ def load(path: str | PathLike[str]) -> Any:
         except ValueError as error:
             raise InputError(f"not a saved result, which is JSON: {error}.") from None
         return result_from_dict(data)
+
+
+def _most_bytes(path: str | PathLike[str]) -> int:
+    """Orbits are plain numbers, cheap to read, and there may be very many."""
+    # A pipe can be read only once.
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            if b'"format": "symlax.chaos' in file.read(40):
+                return limits.ORBIT_BYTES
+    return limits.RESULT_BYTES
 
 
 def is_saved(path: str | PathLike[str]) -> bool:

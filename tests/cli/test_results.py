@@ -30,6 +30,7 @@ COMMANDS = [
     ["chaos", *ORBITS],
     ["orbit", *ORBITS, "--interval", 2],
     ["section", *ORBITS],
+    ["check", OSCILLATOR, "--energy", 1],
     ["spectrum", OSCILLATOR, "--energy", 1, "--time", 1],
 ]
 DAMAGE = [None, True, -1, 0, 10**30, 1e300, "", "(", "u", "1/0", [], [[]], [None], {}, {"": 1}]

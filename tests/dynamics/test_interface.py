@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import symlax
 from symlax import plots
 from symlax.errors import InputError
-from symlax.workflows.load import result_from_dict
+from symlax.results.base import result_from_dict
 
 matplotlib.use("agg")
 SAVED = Path(__file__).parent / "saved"
@@ -55,6 +55,12 @@ def test_files_of_the_first_release_open(name):
     again = symlax.load(SAVED / f"{name}-1.json").to_dict()
     for key in ("variables", "runs", "times", "matrices", "answer"):
         assert again.get(key) == stored.get(key)
+
+
+def test_orbits_may_be_larger_than_other_saved_results(monkeypatch, tmp_path):
+    monkeypatch.setattr("symlax.systems.limits.RESULT_BYTES", 1000)
+    symlax.orbit("henon-heiles", **SMALL).save(tmp_path / "orbits.json")
+    assert symlax.load(tmp_path / "orbits.json").states.shape == (3, 10_001, 4)
 
 
 def _places(data):
