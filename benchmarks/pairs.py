@@ -113,7 +113,7 @@ def numeric_alphabet(file):
 
 
 def repair():
-    draw = random.Random(2027)
+    draw = random.Random(314)
     damages = {
         "a misprint in L or A_x": lambda f: Pair(
             misprinted(f.pair.first, f.system, draw), f.pair.second

@@ -29,15 +29,13 @@ def partner_bases(
     partner's terms divide it, perhaps with fewer derivatives. Cancellations can hide some of
     them, which the wider sets bring back as products and quotients.
     """
-    entries = [alphabet.on_shell(alphabet.expand(entry)) for entry in set(first)]
+    entries = [alphabet.on_shell(alphabet.expand(entry)) for entry in first]
     own = {monomial for entry in entries for monomial in entry}
     rates = {monomial for entry in entries for monomial in alphabet.derive(entry, t=1)}
     given = alphabet.monomials(extra) | {()}
     try:
-        basis = (
-            given | lowered(alphabet, rates, spare=1) | (own if alphabet.system.is_field else given)
-        )
-        yield basis
+        basis = given | lowered(alphabet, rates, spare=1)
+        yield basis | own if alphabet.system.is_field else basis
         yield (basis := basis | lowered(alphabet, rates | own))
         factors = own | given | letters(own | rates) - _high_jets(alphabet, own, rates)
         inverses = {times((), m, -1) for m in own}

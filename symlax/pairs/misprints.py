@@ -16,10 +16,11 @@ from symlax.pairs.partner import changing_trace
 from symlax.pairs.rings import curvature
 from symlax.pairs.terms import Alphabet, Monomial, times
 from symlax.proof.connection import Connection
-from symlax.systems import Pair, System
+from symlax.systems import Jet, Pair, System
 
 _SHORTENED_UNKNOWNS = 2500
 _MOST_SWAPS = 100
+_SWAPPED_ORDER = 2
 
 
 def conventions(system: System) -> list[tuple[sp.Expr, sp.Expr, str]]:
@@ -73,16 +74,21 @@ def keeping_second(connection: Connection, pair: Pair) -> Pair | None:
 
 
 def nearby_monomials(alphabet: Alphabet, matrix: sp.ImmutableMatrix) -> set[Monomial]:
-    """What a misprint may have replaced: a term with a factor less, or with another variable."""
+    """What a misprint may have replaced: a term with a factor less, or with another one."""
     own = alphabet.monomials(matrix)
     variables = {alphabet.letter(variable) for variable in alphabet.system.variables}
     found = own | variables | {()}
     with suppress(TooManyError):
         found |= lowered(alphabet, own)
-    others = variables | letters(own)
+    orders = range(_SWAPPED_ORDER + 1 if alphabet.system.is_field else 1)
+    jets = (Jet(variable, x) for variable in alphabet.system.variables for x in orders)
+    derivatives = {alphabet.letter(jet.symbol) for jet in jets}
     stems = {times(m, old, -1) for m in own for old in letters([m])}
-    swapped = {times(stem, new) for stem in stems for new in others}
-    return found | swapped if len(swapped) <= _MOST_SWAPS else found
+    for others in (derivatives | letters(own), variables | letters(own)):
+        swapped = {times(stem, new) for stem in stems for new in others}
+        if len(swapped) <= _MOST_SWAPS:
+            return found | swapped
+    return found
 
 
 def _corrected(

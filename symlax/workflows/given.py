@@ -90,6 +90,10 @@ def read_given(source: Any, matrices: tuple[Any, ...], named: Mapping[str, Any])
             {"curve": matrices[0].curve} | named,
             (matrices[0].first, matrices[0].second),
         )
+    elif (
+        len(matrices) == 1 and isinstance(matrices[0], tuple) and all(map(_is_matrix, matrices[0]))
+    ):
+        matrices = matrices[0]
     if not matrices and not named:
         return _whole(source)
     check_keys(named, ("L", "M", "P", "A_x", "A_t", "curve", "constraints"))
@@ -155,14 +159,8 @@ def _from_operators(system: System, table: object) -> Given:
 
 def _system(source: Any, constraints: Iterable[Any], is_field: bool) -> System:
     """Any system, or a list of fields or variables that have no equations yet."""
-    names = (
-        source
-        if isinstance(source, list | tuple)
-        else [source] * isinstance(source, AppliedUndef | sp.Symbol)
-    )
-    if names and all(
-        isinstance(name, AppliedUndef | sp.Symbol) or str(name).isidentifier() for name in names
-    ):
+    names = source if isinstance(source, list | tuple) else [source]
+    if not isinstance(source, str) and names and all(map(_is_name, names)):
         return _bare(names, constraints, is_field)
     if constraints:
         raise InputError("constraints belong to the system. Give them when you build it.")
@@ -171,6 +169,12 @@ def _system(source: Any, constraints: Iterable[Any], is_field: bool) -> System:
     if isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".toml"):
         return read_file(source, need_equations=False).system
     return as_system(source)
+
+
+def _is_name(item: Any) -> bool:
+    return (
+        item.isidentifier() if isinstance(item, str) else isinstance(item, AppliedUndef | sp.Symbol)
+    )
 
 
 def _bare(names: Any, constraints: Iterable[Any], is_field: bool) -> System:

@@ -79,8 +79,14 @@ def test_one_doubled_term_is_found(example, name, which):
     file = example(name)
     matrices = [sp.Matrix(file.pair.first), sp.Matrix(file.pair.second)]
     matrices[which][1, 0] += sp.Add.make_args(matrices[which][1, 0])[0]
-    result = symlax.repair(file.system, *matrices)
+    result = symlax.repair(file.system, tuple(matrices))
     assert (result.verdict, len(result.changes)) == ("genuine", 1)
+
+
+def test_a_lost_subscript_is_restored(example):
+    file = example("hunter-saxton")
+    first = file.pair.first.subs(sp.Symbol("u_xx"), sp.Symbol("u"))
+    assert symlax.repair(file.system, first, file.pair.second).pair == file.pair
 
 
 def test_a_system_off_the_integrable_family_is_not_repaired(path_of):
