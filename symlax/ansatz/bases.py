@@ -21,17 +21,23 @@ MAX_PRODUCTS = 20_000
 class Level:
     """L or A_x has this `degree` in the letters, with up to `order` extra x-derivatives.
 
-    `inverses` adds the letters' reciprocals. `wide` gives the partner more functions.
+    `inverses` adds the letters' reciprocals. `wide` gives the partner more functions. With `bare`
+    the letters are only the lowest derivative of each field that the equations hold. With
+    `every` they include the variables that the equations hold only inside functions, or not at all.
     """
 
     degree: int
     order: int = 0
     inverses: bool = False
     wide: bool = False
+    bare: bool = False
+    every: bool = False
 
     def __str__(self) -> str:
         extras = {
             f"{self.order} more x-derivative{'s' * (self.order > 1)}": self.order,
+            "in the lowest derivatives": self.bare,
+            "all variables": self.every,
             "negative powers": self.inverses,
             "a wider partner": self.wide,
         }
@@ -78,7 +84,26 @@ def _check_count(functions: float) -> None:
 
 def _letters(model: Model, level: Level) -> set[Monomial]:
     letters = state_letters(model, level.order)
+    if level.every:
+        letters |= {letter(k) for k in range(len(model.system.variables))}
+    if level.bare:
+        lowest = _lowest_orders(model, ())
+        jets = (e.lhs._replace(t=e.lhs.t - 1) for e in model.system.equations)
+        letters = {
+            letter(model.jet_atom(j._replace(x=max(j.x, lowest.get(j._replace(x=0), 0)))))
+            for j in jets
+        }
     return letters | {-m for m in letters if level.inverses and _invertible(model, m)}
+
+
+def _lowest_orders(model: Model, space: Iterable[Monomial]) -> dict[Jet, int]:
+    """The fewest x-derivatives with which each field occurs, in the equations or in `space`."""
+    held = [*model.flows, *model.constraints, *(atom.argument or {} for atom in model.atoms), space]
+    atoms = (model.atoms[a] for polynomial in held for m in polynomial for a, _ in powers(m))
+    lowest: dict[Jet, int] = {}
+    for jet in (atom.jet for atom in atoms if atom.jet):
+        lowest[jet._replace(x=0)] = min(jet.x, lowest.get(jet._replace(x=0), jet.x))
+    return lowest
 
 
 def _letters_of(monomials: Iterable[Monomial]) -> set[Monomial]:
@@ -145,7 +170,7 @@ def _rates(model: Model, letters: set[Monomial]) -> set[Monomial]:
     return rates | {m - n for m in terms for n in _letters_of([m]) if n < 0}
 
 
-def _fluxes(model: Model, space: Iterable[Monomial]) -> set[Monomial]:
+def _fluxes(model: Model, space: set[Monomial]) -> set[Monomial]:
     """Fields: whatever can cancel a term of D_t A_x, by its derivative or by a product."""
     terms = {m for phi in space for m in model.derive(model.monomial(phi), "t")}
     functions = [k for k, atom in enumerate(model.atoms) if atom.jet is None]
@@ -161,16 +186,21 @@ def _fluxes(model: Model, space: Iterable[Monomial]) -> set[Monomial]:
     highest = max(
         (j.x for m in terms for a, _ in powers(m) if (j := model.atoms[a].jet)), default=0
     )
-    _check_count(sum(comb(most + len(jets), most) for (_, jets), most in shapes.items()) / 500)
+    # If the equations hold only a field's derivatives, so does A_t.
+    lowest = _lowest_orders(model, space)
+    floors = {jets: [lowest.get(jet, 0) for jet in jets] for _, jets in shapes}
+    spare = {shape: max(most - sum(floors[shape[1]]), 0) for shape, most in shapes.items()}
+    _check_count(sum(comb(most + len(jets), most) for (_, jets), most in spare.items()) / 500)
     found = set()
-    for (rest, jets), most in shapes.items():
+    for (rest, jets), most in spare.items():
         for orders in _orders(len(jets), most, highest):
-            atoms = (
-                model.jet_atom(j._replace(x=x))
-                for j, x in zip(jets, orders, strict=True)
-                if _parametric(model, j._replace(x=x))
+            raised = (
+                j._replace(x=x + floor)
+                for j, x, floor in zip(jets, orders, floors[jets], strict=True)
             )
-            found.add(rest + sum(map(letter, atoms)))
+            found.add(
+                rest + sum(letter(model.jet_atom(j)) for j in raised if _parametric(model, j))
+            )
     return found | set(space)
 
 

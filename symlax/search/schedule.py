@@ -7,7 +7,7 @@ Plans depend on the seed and on earlier reports, never on the clock or on the nu
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -25,9 +25,11 @@ from symlax.systems import System
 
 _FIELD_LEVELS = {
     Level(1): 1.0,
+    Level(1, bare=True): 0.6,
     Level(2): 0.5,
     Level(1, order=1): 0.4,
     Level(2, inverses=True): 0.3,
+    Level(2, bare=True): 0.15,
     Level(1, wide=True): 0.12,
     Level(2, order=1): 0.12,
     Level(3): 0.1,
@@ -45,7 +47,10 @@ _MECHANICS_LEVELS = {
     Level(3): 0.25,
     Level(4): 0.1,
     Level(1, wide=True): 0.15,
+    Level(1, every=True): 0.12,
     Level(2, wide=True): 0.1,
+    Level(2, every=True): 0.06,
+    Level(3, every=True): 0.03,
     Level(2, inverses=True): 0.08,
     Level(1, inverses=True): 0.08,
     Level(3, wide=True): 0.04,
@@ -128,7 +133,7 @@ class Schedule:
         ]
         self.rounds = 0
         self._stages: dict[int, Stage] = {}
-        self._refusal: LimitError | None = None
+        self.has_skipped = False
 
     @property
     def spent(self) -> float:
@@ -156,8 +161,6 @@ class Schedule:
         while len(tasks) < length:
             open_arms = [(k, arm) for k, arm in enumerate(self.arms) if arm.weight]
             if not open_arms:
-                if self._refusal and not self.starts:
-                    raise self._refusal
                 break
             number, arm = min(open_arms, key=lambda item: _turn(item[1], planned.get(item[0], 0)))
             trial = self._trial(arm)
@@ -192,10 +195,12 @@ class Schedule:
         try:
             stage = self.stage(arm)
             if not any(a.turns for a in siblings):
+                if self._repeats(arm, lambda s: set(s.offered)):
+                    raise _Useless
                 if arm.fee < stage.effort / 4:
                     arm.fee = stage.effort / 4
                     return None
-                if not stage.can_move or self._repeats(arm):
+                if not stage.can_move or self._repeats(arm, lambda s: s.surviving):
                     raise _Useless
             closed = [arm]
             if arm.is_graded:
@@ -213,24 +218,29 @@ class Schedule:
             if not stage.problem(arm.size).count:
                 raise _Useless
             return DenseTrial(stage.bench, stage.problem(arm.size))
-        except LimitError as error:
-            if is_asked_for and arm.level == 0:
+        except LimitError:
+            if arm.level == 0 and len(self.levels) <= 3 and (is_asked_for or arm.size == 2):
                 raise
-            self._refusal = self._refusal or error
+            self.has_skipped = True
         except _Useless:
             pass
         for other in closed:
             other.weight = 0
         return None
 
-    def _repeats(self, arm: Arm) -> bool:
+    def _repeats(self, arm: Arm, functions: Callable[[Stage], object]) -> bool:
         running = {a.level: a for a in self.arms if a.turns}
-        return any(self.stage(a).signature == self.stage(arm).signature for a in running.values())
+        return any(functions(self.stage(a)) == functions(self.stage(arm)) for a in running.values())
 
     def state(self) -> dict[str, Any]:
-        return {"rounds": self.rounds, "arms": [asdict(arm) for arm in self.arms]}
+        return {
+            "rounds": self.rounds,
+            "has_skipped": self.has_skipped,
+            "arms": [asdict(arm) for arm in self.arms],
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
+        self.has_skipped = state["has_skipped"]
         self.rounds, self.arms = state["rounds"], [Arm(**arm) for arm in state["arms"]]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import sympy as sp
@@ -101,18 +102,22 @@ class Stage:
         return Gradings(self.table, self.judge.needs)
 
     @cached_property
-    def signature(self) -> set[tuple[bool, frozenset]]:
-        """The functions that can occur. A wider level may add none."""
-        atoms, table = self.table.setting.model.atoms, self.table
-        return {
+    def offered(self) -> list[tuple[bool, frozenset]]:
+        """Its functions, in a form that other stages share."""
+        setting, space, time = self.bases
+        atoms = setting.model.atoms
+        return [
             (
-                f < table.split,
-                frozenset(
-                    (atoms[a].expression, e) for m in table.functions[f] for a, e in powers(m)
-                ),
+                k < len(space),
+                frozenset((atoms[a].expression, e) for m in function for a, e in powers(m)),
             )
-            for f in np.flatnonzero(self.terms.alive).tolist()
-        }
+            for k, function in enumerate([*space, *time])
+        ]
+
+    @cached_property
+    def surviving(self) -> set[tuple[bool, frozenset]]:
+        """Those that can occur. A wider level may add none."""
+        return set(compress(self.offered, self.terms.alive))
 
     @property
     def can_move(self) -> bool:

@@ -155,6 +155,8 @@ def _advice(system: System, campaign: Campaign, tried: tuple[Tried, ...], openin
         sentences.append(
             f"The nearest miss had a relative residual of {best.closest:.1e}, at size {best.size} with {best.basis}."
         )
+    if campaign.schedule.has_skipped:
+        sentences.append("Some wider ansätze were past the size limit, and were left out.")
     if harvest.fakes:
         sentences.append(f"Flat pairs proved to be fakes: {harvest.fakes}.")
     if harvest.unrounded:
