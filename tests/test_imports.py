@@ -15,7 +15,7 @@ PACKAGE = Path(symlax.__file__).parent
 LAYERS = [
     ["__init__", "__main__", "cli"],
     ["workflows", "results", "plots"],
-    ["search", "rounding", "dynamics", "learning", "conserved", "pairs", "rmatrix"],
+    ["search", "sampling", "rounding", "dynamics", "learning", "conserved", "pairs", "rmatrix"],
     ["ansatz", "codegen", "proof"],
     ["systems", "printing", "runner", "tables"],
     ["algebra"],

@@ -1,0 +1,220 @@
+"""Learning a pair from samples, then rounding and proving it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy as sp
+
+from symlax.algebra import UnsupportedError
+from symlax.ansatz import Ansatz
+from symlax.dynamics.inputs import as_number, named
+from symlax.errors import InputError, LimitError
+from symlax.proof import prove
+from symlax.results.fit import Fit
+from symlax.results.lax import LaxResult
+from symlax.runner import Deadline, Progress, import_extra
+from symlax.sampling import Loss, Network, Samples, Training
+from symlax.sampling.shell import read
+from symlax.systems import Pair, System
+from symlax.systems.messages import located, quoted
+from symlax.workflows.discover import system_and_ansatz
+from symlax.workflows.given import read_given
+
+if TYPE_CHECKING:
+    from symlax.sampling.learner import Learner
+
+_MOST_ROUNDED = 20
+_ROUNDING_SECONDS = 10
+
+
+def fit_pair(
+    system: Any,
+    ansatz: Ansatz | None = None,
+    *,
+    size: int | None = None,
+    degree: int | None = None,
+    first: Any = None,
+    second: Any = None,
+    r: Any = None,
+    r_together: bool = False,
+    samples: Any = None,
+    loss: Loss | None = None,
+    start: Any = None,
+    parameters: Mapping[Any, Any] | None = None,
+    time_limit: float | None = None,
+    progress: bool = True,
+    **training: Any,
+) -> Fit:
+    """Learn a Lax pair from samples with Adam, and prove the exact pair next to it if there is one.
+
+    system, ansatz  as for `discover`, but an unknown may also stand inside a function
+    first, second   a `Network` or a torch module in place of L or A_x, and of M or A_t
+    r               also learn the r-matrix, from a list of basis functions or as a network: after
+                    the pair, or `r_together` with it
+    samples         a `Samples`, or just its table
+    start           a pair to begin from, as two matrices or a result; what is learned adds to it
+    parameters      values for the system's constants
+    time_limit      for the training, in seconds; then, or at Ctrl-C, the pair so far comes back
+    training        the fields of `Training`: steps, batch, restarts, rate, device, seed and more
+    """
+    options, follows = Training.of(training), r is not None and not r_together
+    limits = [time_limit and time_limit * share for share in ((0.7, 0.3) if follows else (1,))]
+    Deadline(time_limit)
+    system, ansatz = system_and_ansatz(system, ansatz, size=size, degree=degree)
+    system = with_values(system, parameters)
+    given = first, second, r
+    learner = new_learner(system, ansatz, given, samples, loss, start, options, r_together)
+    learner.sample({}, options.steps)
+    proved: list[LaxResult | None] = [None] * options.restarts
+    r_descent = None
+    total = options.steps * len(limits)
+    with Deadline() as deadline, Progress("Learning", total, progress) as bar:
+        with Deadline(limits[0]):
+            learner.descent.run(learner.loss_at, bar)
+        bar.update(status="rounding")
+        _prove_restarts(learner, ansatz, proved)
+        fit = _scored(learner, proved)
+        if follows and learner.r and fit.outcomes[fit.best] != "diverged" and not deadline.expired:
+            r_descent = learner.r_descent()
+            with Deadline(limits[1]):
+                r_descent.run(learner.r_loss_for(fit.best), bar)
+    fit = replace(_scored(learner, proved), interrupted=deadline.interrupted)
+    best = fit.best
+    if fit.outcomes[best] == "diverged":
+        return fit
+    members = learner.first, learner.second
+    fit = replace(
+        fit, first=learner.learned(members[0], best), second=learner.learned(members[1], best)
+    )
+    if r_descent:
+        fit = replace(fit, r_history=r_descent.history)
+    if learner.r and (r_together or (r_descent and not r_descent.history.stopped[0])):
+        learned = learner.learned(learner.r, best if r_together else 0)
+        fit = replace(fit, r=learned, r_residual=learner.r_residual(best))
+    for network, matrix in zip(map(_as_network, given[:2]), (fit.first, fit.second), strict=True):
+        _hand_back(network, matrix)
+    if fit.r and not isinstance(r, list | tuple):
+        _hand_back(_as_network(r), fit.r)
+    return fit
+
+
+def with_values(system: System, values: Mapping[Any, Any] | None, free: str = "") -> System:
+    """Every constant gets a value, but for the one that is to stay `free`."""
+    constants = {symbol.name: symbol for symbol in (*system.symbols, *system.parameters)}
+    parameters = dict(system.parameters)
+    for name, value in named(values, constants, "constant").items():
+        with located(name):
+            parameters[constants[name]] = read(value, system)
+        as_number(parameters[constants[name]], name)
+    symbols = tuple(symbol for name, symbol in constants.items() if name == free)
+    if lacking := [s.name for s in system.symbols if s not in (*parameters, *symbols)]:
+        raise InputError(
+            f"Samples need numbers: give {', '.join(lacking)} a value, as in "
+            f"parameters={{{lacking[0]!r}: 1}} or --set {lacking[0]}=1."
+        )
+    kept = {symbol: value for symbol, value in parameters.items() if symbol not in symbols}
+    return replace(system, symbols=symbols, parameters=kept)
+
+
+def new_learner(
+    system: System,
+    ansatz: Ansatz,
+    networks: tuple[Any, Any, Any],
+    samples: Any,
+    loss: Loss | None,
+    start: Any,
+    training: Training,
+    r_together: bool = False,
+) -> Learner:
+    """`networks` are what the user gave for the first matrix, the second and r."""
+    import_extra("torch", "Learning a pair from samples")
+    from symlax.sampling.learner import Learner
+    from symlax.sampling.shapes import Shapes
+
+    if not isinstance(loss, Loss | None):
+        raise InputError(f"expected a Loss, but found {quoted(loss)}.")
+    if not isinstance(samples, Samples):
+        samples = Samples(table=samples)
+    *given, r = networks
+    if r_together and r is None:
+        raise InputError("r_together needs r: basis functions or a network.")
+    maker = Shapes(system, ansatz, list(map(_as_network, given)), _start(system, start))
+    shapes = [maker.member(0), maker.member(1)]
+    if r is not None:
+        shapes.append(maker.r(r if isinstance(r, list | tuple) else _as_network(r)))
+    return Learner(
+        system,
+        shapes,
+        samples,
+        loss or Loss(),
+        training,
+        has_start=start is not None,
+        r_together=r_together,
+    )
+
+
+def _as_network(given: Any) -> Any:
+    if isinstance(given, Network | None):
+        module = given and given.module
+    else:
+        module, given = given, Network(module=given)
+    if module is not None and not isinstance(module, import_extra("torch", "A module").nn.Module):
+        raise InputError(f"expected a Network or a torch module, but found {quoted(module)}.")
+    return given
+
+
+def _hand_back(network: Network | None, matrix: Any) -> None:
+    """Training leaves the best restart's weights in the user's module."""
+    if network and network.module is not None:
+        as_tensor = import_extra("torch", "A module").as_tensor
+        network.module.load_state_dict({name: as_tensor(w) for name, w in matrix.weights.items()})
+
+
+def _start(system: System, start: Any) -> Pair | None:
+    if start is None:
+        return None
+    with located("the start"):
+        is_matrices = isinstance(start, list | tuple)
+        given = read_given(*((system, tuple(start)) if is_matrices else (start, ())), {})
+        pair, own = given.pair, dict(given.system.parameters)
+        values = {s: value for s, value in own.items() if s not in system.declared}
+        pair = Pair(pair.first.xreplace(values), pair.second.xreplace(values))
+        held = sp.Tuple(pair.first, pair.second).free_symbols - set(system.declared)
+        if strangers := sorted(s.name for s in held if not system.jet_of(s)):
+            raise InputError(f"give {', '.join(strangers)} a value.")
+    return pair
+
+
+def _scored(learner: Learner, proved: list[LaxResult | None]) -> Fit:
+    return Fit(learner.system, learner.descent.history, learner.scores(), tuple(proved))
+
+
+def _prove_restarts(learner: Learner, ansatz: Ansatz, proved: list[LaxResult | None]) -> None:
+    """Fills `proved` as it goes, so that Ctrl-C loses nothing."""
+    from symlax.sampling.exact import Rounder
+
+    system, fit = learner.system, _scored(learner, proved)
+    order = [k for k in np.argsort(fit.scores["loss"]).tolist() if fit.outcomes[k] == "numerical"]
+    columns = dict(zip(learner.features.symbols, learner.held_out.T, strict=True))
+    rounder, values = Rounder(system, ansatz, columns), learner.first_values()
+    for k in order[:_MOST_ROUNDED]:
+        if Deadline.has_passed():
+            return
+        first, second = (learner.learned(member, k) for member in (learner.first, learner.second))
+        formula = rounder.fitted(values[k], first.size) if first.inputs else first
+        with Deadline(_ROUNDING_SECONDS), suppress(TimeoutError, UnsupportedError, LimitError):
+            for pair in rounder.candidates(formula, second) if formula else ():
+                proof = prove(system, pair, checkpoint=_check_time)
+                if proof.verdict != "wrong":
+                    proved[k] = LaxResult(system, pair, proof)
+                    break
+
+
+def _check_time() -> None:
+    if Deadline.has_passed():
+        raise TimeoutError
