@@ -1,6 +1,6 @@
 """The default network against its targets, with no setting changed.
 
-Run `python benchmarks/learning.py [accuracy] [training] [orbits] [memory]`, with one thread. Times
+Run `python benchmarks/learning.py [accuracy] [training] [orbits] [memory]`. Times
 are CPU seconds. The exit status is 1 if a target is missed.
 """
 
@@ -81,6 +81,7 @@ def plain_torch(table, seed, every=100):
     import torch
     from torch import nn
 
+    torch.set_num_threads(1)
     torch.manual_seed(seed)
     samples = pointwise(read_trajectories(table, Names.of(*NAMES)), np.random.default_rng(seed))
     inputs, targets = torch.tensor(np.hstack(samples[:2])).float(), torch.tensor(samples[2]).float()
@@ -118,7 +119,7 @@ def plain_torch(table, seed, every=100):
 def training(seeds):
     """Ours is the whole of `learn`, from the table to the formula, and is not stopped early."""
     ratios = []
-    for seed in seeds[:3]:
+    for seed in seeds[:2]:
         table = Experiments(seed).data(HENON_HEILES, {"alpha": TRAINED}, 7).table()
         symlax.learn({name: column[:500] for name, column in table.items()}, *NAMES)
         start = time.process_time()

@@ -107,7 +107,7 @@ def cut_windows(data: Trajectories, rng: np.random.Generator) -> tuple[Windows, 
     if noise > _NOISIEST:
         raise InputError(
             "the rows do not trace smooth orbits. If there are several orbits, label them in a "
-            "column 'orbit'; otherwise sample more finely, with five rows a period or more."
+            "column 'orbit'; otherwise sample more finely, with six rows a period or more."
         )
     # The radians of motion at which the errors from noise and from truncation are alike.
     span = 2.5 * (min(noise, 0.1) / 0.01) ** (1 / 6)
