@@ -20,8 +20,8 @@ LARGEST_OF_200 = [0.0009, 0.012, 0.041, 0.080, 0.144]
 ORBITS, MOST_MEGABYTES = 20_000, 500
 
 
-def chaos(alphas, orbits, duration):
-    options = {"parameters": {"alpha": alphas}, "orbits": orbits, "time": duration}
+def chaos(alphas, orbits, duration, jobs=None):
+    options = {"parameters": {"alpha": alphas}, "orbits": orbits, "time": duration, "jobs": jobs}
     return symlax.chaos("henon-heiles", energy=1 / 6, **options)
 
 
@@ -57,9 +57,11 @@ def reference_is_met():
 def figures(folder):
     options = {"energy": 1 / 6, "time": 2000, "parameters": {"alpha": [0, 0.7, 0.9, 1]}}
     plots.save(symlax.section("henon-heiles", **options).plot(), folder / "chaos-sections.png")
-    start = time.perf_counter()
-    sweep = chaos("0:1:100", 200, 1000)
-    print(f"100 values of α × 200 orbits: {time.perf_counter() - start:.1f} s")
+    for duration, jobs in [(10_000, 1), (10_000, 2), (1000, 1), (1000, 2)]:
+        start = time.perf_counter()
+        sweep = chaos("0:1:100", 200, duration, jobs)
+        seconds = time.perf_counter() - start
+        print(f"100 values of α × 200 orbits to t = {duration:,}, jobs={jobs}: {seconds:.2f} s")
     plots.save(sweep.plot(), folder / "chaos-transition.png")
 
 

@@ -76,7 +76,7 @@ class Generated:
     def __call__(self, points: Any) -> np.ndarray:
         """Evaluate with numba. The kernel releases the GIL."""
         kind = complex if self.is_complex or np.iscomplexobj(points) else float
-        points = np.require(points, kind, "CW")
+        points = np.require(points, kind, ["C", "W"])
         batch = self._batch(points.shape)
         out = np.empty((math.prod(batch), math.prod(self.shape)), kind)
         self._module.kernel(points.reshape(len(out), self.inputs), _NO_WEIGHTS, out)

@@ -162,6 +162,7 @@ class Batch:
             if fuel:
                 break
         table = out[:, : self.count].reshape(len(fractions), layout.record_rows, self.count)
-        clock, *others = table[:, : len(rows.RECORDED)].swapaxes(0, 1)
+        clock, peak, cotangent, peak_cotangent = table[:, : len(rows.RECORDED)].swapaxes(0, 1)
         states, growth = np.split(table[:, len(rows.RECORDED) :], [layout.size], axis=1)
-        return Records(clock * (self.time / self.state[rows.SPAN]), *others, states, growth)
+        time = clock * (self.time / self.state[rows.SPAN])
+        return Records(time, peak, cotangent, peak_cotangent, states, growth)

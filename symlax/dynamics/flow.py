@@ -88,7 +88,7 @@ class Flow:
                 f'Python with parameters={{"{missing[0]}": 1}}.'
             )
         weights = self.weights_at(fixed) if self.weights_at else self.weights
-        weights = np.require(weights, float, "CW")
+        weights = np.require(weights, float, ["C", "W"])
         return replace(self, parameters=fixed, weights=weights, weights_at=None)
 
     def identity(self) -> list[Any]:

@@ -43,7 +43,8 @@ def energy(flow: Flow, points: np.ndarray) -> np.ndarray:
 def derivatives(flow: Flow, points: np.ndarray, jacobians: bool = False) -> Derivatives:
     size, known = flow.dimension, flow.has_energy + flow.constraint_count
     rows = 1 + known + size * jacobians
-    out = _evaluate(flow, "derivatives", points, size * rows, jacobians).reshape(rows, size, -1)
+    out = _evaluate(flow, "derivatives", points, size * rows, jacobians)
+    out = out.reshape(rows, size, points.shape[1])
     return Derivatives(out[0], out[1 : 1 + known], out[1 + known :].transpose(2, 0, 1))
 
 

@@ -92,7 +92,7 @@ class Solution:
         # The highest mode of an even grid has no definite direction.
         modes[:, 2 * np.abs(waves) == count] = 0
         folded = np.zeros((len(samples), cells), complex)
-        np.add.at(folded, (slice(None), waves % cells), modes)
+        np.add.at(folded.T, waves % cells, modes.T)
         found = np.fft.ifft(folded) * cells
         return np.hstack([found, found[:, :1]])
 
@@ -109,7 +109,10 @@ class Solution:
         worst = 0.0
         for terms in sums:
             jets = list(system.jets_in(sp.Tuple(*terms)))
-            columns = [*(self.values(jet, cells) for jet in jets), *self._constants.values()]
+            columns: list[Any] = [
+                *(self.values(jet, cells) for jet in jets),
+                *self._constants.values(),
+            ]
             points = np.stack(np.broadcast_arrays(*columns), axis=-1).astype(complex)
             values = generate(terms, [*jets, *self._constants])(points)
             size = max(np.abs(values).max(), 1e-6 * np.abs(points).max(), 1e-300)

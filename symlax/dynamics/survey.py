@@ -29,11 +29,15 @@ def _energies(flow: Flow) -> list[float | None]:
         return [None]
     if flow.is_canonical and not flow.constraint_count:
         bottoms = minima(flow, scatter(flow, middle_of(flow), np.geomspace(1e-6, 10, 32)))
-        if bottoms.size:
-            return (local.energy(flow, bottoms[:, :1]) + _HEIGHTS).tolist()
+        depths = local.energy(flow, bottoms)
+        slopes = local.term_sizes(bottoms, local.derivatives(flow, bottoms).gradients[0])
+        # A descent also ends at a singular centre, which is no bottom to measure from.
+        if len(depths := depths[slopes <= 1e-3 * np.abs(depths) + 1e-9]):
+            return (depths[0] + _HEIGHTS).tolist()
     cloud = draw(flow, None, 32, seed=0).starts
-    found = np.median(local.energy(flow, cloud[:, None] * 3.0 ** np.arange(-2, 3)[:, None]), axis=1)
-    return sorted({float(f"{energy:.2g}") for energy in found[np.isfinite(found)]})
+    wider = cloud[:, None] * 3.0 ** np.arange(-2, 3)[:, None]
+    found = np.sort(local.energy(flow, wider), axis=1)[:, 8]
+    return [*sorted({float(f"{energy:.2g}") for energy in found[np.isfinite(found)]})]
 
 
 def survey(

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,7 +28,8 @@ def every_point(
     return [table[kept, :, orbit] for orbit, kept in enumerate(is_kept.T)]
 
 
-class Crossings(NamedTuple):
+@dataclass(frozen=True)
+class Crossings:
     """The time and state at which a variable passes `value`, upwards or downwards."""
 
     index_of_variable: int

@@ -48,7 +48,7 @@ class Well:
         points[: self.half] += self.axes @ u.reshape(len(u), points.shape[1])
         if self._is_magnetic:
             self._lower_momenta(points)
-        return points.reshape(-1, *u.shape[1:])
+        return points.reshape(len(points), *u.shape[1:])
 
     def _lower_momenta(self, points: np.ndarray) -> None:
         """One step of Newton's method, which is exact where H is quadratic in p."""
@@ -75,7 +75,7 @@ class Well:
         heights = self.potential(directions[:, None] * grid)
         rays = np.arange(len(cell))
         is_blocked = ~(heights < self.energy)
-        has_wall, wall = is_blocked.any(axis=0), is_blocked.argmax(axis=0)
+        has_wall, wall = np.asarray(is_blocked.any(axis=0)), is_blocked.argmax(axis=0)
         inner, outer = grid[wall - 1, rays], grid[wall, rays]
 
         # A ridge may rise over the energy between two points of the grid.

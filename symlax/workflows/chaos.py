@@ -17,7 +17,7 @@ from symlax.errors import InputError
 from symlax.results.chaos import Chaos, Orbits, Section
 from symlax.runner import import_extra
 from symlax.systems.messages import quoted
-from symlax.workflows.load import is_saved, load
+from symlax.workflows.load import load_source
 
 TOLERANCE = 1e-8
 _POINTS_AN_ORBIT = 10_000
@@ -129,13 +129,7 @@ def section(
     name, value = _plane(study.flow, plane)
     study = replace(study, watcher=Crossings(study.flow.variables.index(name), value, direction))
     swept = sweep(study, cases, jobs=jobs, progress=progress)
-    return Section(*_fields(study, swept), plane=(name, value, int(direction)))
-
-
-def load_source(source: Any) -> Any:
-    """The model or result that a file holds. Anything else stays as it is."""
-    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
-    return load(source) if is_file and is_saved(source) else source
+    return replace(Section(*_fields(study, swept)), plane=(name, value, int(direction)))
 
 
 def _study(

@@ -48,3 +48,9 @@ def is_saved(path: str | PathLike[str]) -> bool:
     with located(printable(str(path))):
         content = read_bytes(path, limits.RESULT_BYTES)
     return content.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"{" or content[4:9] == _SAFETENSORS
+
+
+def load_source(source: Any) -> Any:
+    """The model or result that a file holds. Anything else stays as it is."""
+    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
+    return load(source) if is_file and is_saved(source) else source

@@ -18,7 +18,8 @@ from symlax.dynamics.transport import monodromy_matrices
 from symlax.errors import InputError, LimitError
 from symlax.results.spectrum import Monodromy, Spectrum
 from symlax.systems import Pair, System, as_system, read_file
-from symlax.workflows.chaos import load_source, orbit
+from symlax.workflows.chaos import orbit
+from symlax.workflows.load import load_source
 
 # Unlikely to be a pole or a branch point of a tidy pair.
 _USUAL_LAM = 0.7

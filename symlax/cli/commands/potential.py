@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """Draw the contours of a potential."""
     from symlax.plots import potential
-    from symlax.workflows.chaos import load_source
+    from symlax.workflows.load import load_source
 
     assert plot is not None
     system, shown = load_source(source), filter(None, axes.split(","))
