@@ -22,7 +22,6 @@ import symlax
 from symlax.dynamics import as_flow, local, sample
 from symlax.dynamics.field import Field
 
-REPEATS = 5
 # heyoka's time for an orbit does not depend on their number, so it follows only the first few.
 PEER_ORBITS = 128
 
@@ -62,7 +61,7 @@ WORKLOADS = {
 
 def fastest(call):
     times = []
-    for _ in range(REPEATS):
+    for _ in range(5):
         start = time.process_time()
         call()
         times.append(time.process_time() - start)
@@ -144,11 +143,12 @@ def compare(name, work):
     peers = [Peer(flow, tolerance, batch) for batch in batches]
     peers.append(Peer(flow, tolerance, batches[0], by_jacobian=True))
     times = [fastest(lambda peer=peer: peer.ends(few, work.time)) / few.shape[1] for peer in peers]
+    best = peers[np.argmin(times)]
     ours = fastest(lambda: symlax.chaos(work.system, **options)) / work.orbits
     ratio, error = min(times) / ours, f"{run.energy_error:.0e}" if flow.has_energy else "–"
     print(
         f"| {name} | {work.time:g} | {error} | {ours * 1e6:,.1f} | {min(times) * 1e6:,.1f} | "
-        f"{tolerance:.0e}, {peers[np.argmin(times)].batch} | {ratio:.1f}× | {work.target}× |",
+        f"{tolerance:.0e}, {best.batch} | {ratio:.1f}× | {work.target}× |",
         flush=True,
     )
     return ratio >= work.target

@@ -92,7 +92,9 @@ def _symplectic_pilot(job: Job, starts: np.ndarray) -> tuple[float, np.ndarray]:
         if 4 * is_sound.sum() < len(errors):
             step /= 4
             continue
-        error, visited = local.upper_quartile(errors[is_sound]), states[:, :, is_sound]
+        # The worst orbit sets the step, unless it is an outlier.
+        error = min(errors[is_sound].max(), 6 * local.upper_quartile(errors[is_sound]))
+        visited = states[:, :, is_sound]
         factor = float(np.clip(step_factor(job, job.method, error), 0.2, 2.0))
         is_rounding = factor < 1 and last_error / 2 < error < 1e-9
         if is_rounding:
