@@ -34,11 +34,11 @@ class Gradings:
         self._labels = np.random.default_rng(0).integers(1, 2**62, len(vectors))
 
     def masks(self, size: int, count: int, draw: np.random.Generator) -> dict[int, np.ndarray]:
-        """The distinct masks of `count` draws by fingerprint, the most often drawn first."""
+        """The distinct masks of `count` draws by fingerprint, the small and frequent ones first."""
         masks = np.concatenate([self._batch(size, count // 4, k, draw) for k in (0, 0, 1, 2)])
         masks = masks[masks.sum(axis=(1, 2, 3)) < self._alive.sum() * size**2]
         keys, first, frequency = np.unique(self._fingerprints(masks), True, return_counts=True)
-        order = np.lexsort((masks[first].sum(axis=(1, 2, 3)), -frequency))
+        order = np.argsort(masks[first].sum(axis=(1, 2, 3)) ** 0.5 / frequency, kind="stable")
         return {int(keys[k]): masks[first[k]] for k in order}
 
     def _subgroup(self, coarse: int, draw: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -58,6 +58,7 @@ class Gradings:
     def _batch(self, size: int, count: int, coarse: int, draw: np.random.Generator) -> np.ndarray:
         split, alive = self._split, self._alive
         values, moduli = self._subgroup(coarse, draw)
+        values = values * np.where(moduli == 0, 2, 1)  # L may have half the weight of a function
         weights = draw.integers(1, 2**40, len(moduli))
         wrap = np.where(moduli == 0, 2**20, moduli)
 
@@ -65,16 +66,24 @@ class Gradings:
             return (vectors % wrap) @ weights
 
         space = values[:split]
-        options = np.unique(space[alive[:split]] % wrap, axis=0)
+        options, crowd = np.unique(
+            np.where(moduli == 0, space, space % wrap)[alive[:split]], axis=0, return_counts=True
+        )
         own = np.zeros((count, len(moduli)), dtype=int)
-        if not self._is_field:  # L may be multiplied by anything
-            own = options[draw.integers(len(options), size=count)]
-            for _ in range(2):
-                sign = draw.choice([0, 0, 0, 0, 0, 0, 1, -1], (count, 1))
-                own = own + sign * options[draw.integers(len(options), size=count)]
-        edges = options[draw.integers(len(options), size=(count, size))] - own[:, None]
+        if not self._is_field:
+            own = _character_of_l(options, crowd, moduli, count, draw)
+        # Textbook chains repeat one entry, as companion matrices do, or none, as Toda's does.
+        style = draw.choice(3, count, p=[0.2, 0.35, 0.45])
+        is_dull = (options == own[:, None]).all(axis=2) | (
+            ~options.any(axis=1) & (draw.random((count, 1)) < 0.5)
+        )
+        shuffled = np.argsort(draw.random((count, len(options))) + is_dull, axis=1)
+        picks = draw.integers(len(options), size=(count, size))
+        picks[style == 0, 1:] = picks[style == 0, 1:2]
+        picks[style == 1] = shuffled[style == 1][:, np.arange(size) % len(options)]
+        edges = options[picks] - own[:, None]
         heights, every = np.zeros((count, size, len(moduli)), dtype=int), np.arange(count)
-        chain = draw.random(count) < 0.5
+        chain = (style == 0) | (draw.random(count) < 0.5)
         for i in range(1, size):
             parent = np.where(chain, i - 1, draw.integers(i, size=count))
             sign = np.where(chain, 1, draw.choice([1, -1], count))[:, None]
@@ -113,6 +122,21 @@ class Gradings:
                 nodes = _scramble(_scramble(links).sum(axis=2) + nodes)
             result += _scramble(nodes.sum(axis=1))
         return result
+
+
+def _character_of_l(
+    options: np.ndarray,
+    crowd: np.ndarray,
+    moduli: np.ndarray,
+    count: int,
+    draw: np.random.Generator,
+) -> np.ndarray:
+    """L may be multiplied by anything. Most often it scales like the functions on its diagonal."""
+    own, *others = options[draw.choice(len(options), (4, count), p=crowd / crowd.sum())]
+    for other in others[:2]:
+        own = own + draw.choice([0, 0, 0, 0, 0, 0, 1, -1], (count, 1)) * other
+    is_halved = (draw.random((count, 1)) < 0.2) & (moduli == 0)
+    return np.where(is_halved, (own + others[2]) // 2, own)
 
 
 def usable(masks: np.ndarray, needs: np.ndarray) -> np.ndarray:

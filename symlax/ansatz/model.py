@@ -64,6 +64,12 @@ class Model:
         self._equations = {e.lhs.variable: e for e in system.equations}
         expressions = [*(e.rhs for e in system.equations), *system.constraints, *functions]
         expressions = [self._prepared(e) for e in expressions]
+        # The bond that closes a periodic chain is a product of all the others. As an atom of its
+        # own it has their degree. Only denominators and stated ansätze need the relation.
+        calls = [a for e in expressions for a in e.atoms(sp.Pow, sp.Function)]
+        inside = [a.args[0] for a in calls if not (a.is_Pow and a.exp.is_Integer and a.exp > 0)]
+        stated = expressions[len(system.equations) + len(system.constraints) :]
+        self._unties_exponentials = not any(e.has(sp.exp) for e in (*inside, *stated))
         self._arguments = {
             sp.exp: self._lattice(expressions, sp.exp),
             sp.sin: self._lattice(expressions, sp.sin, sp.cos),
@@ -223,8 +229,18 @@ class Model:
         terms = [t for t in sp.Add.make_args(sp.expand(argument)) if not self.is_constant(t)]
         return {rest: c for c, rest in (term.as_coeff_Mul(rational=True) for term in terms)}
 
-    def _in_terms_of(self, argument: sp.Expr, basis: list[sp.Expr]) -> list[sp.Rational] | None:
+    def _in_terms_of(
+        self, argument: sp.Expr, basis: list[sp.Expr], function: type
+    ) -> list[sp.Rational] | None:
         forms = [self._linear_form(a) for a in (*basis, argument)]
+        if function is sp.exp and self._unties_exponentials:
+            *others, own = forms
+            ratios = [
+                {c / f[term] for term, c in own.items()} if f.keys() == own.keys() else set()
+                for f in others
+            ]
+            weights = [ratio.pop() if len(ratio) == 1 else sp.S.Zero for ratio in ratios]
+            return weights if any(weights) else None
         terms = sorted({term for form in forms for term in form}, key=str)
         echelon, pivots = sp.Matrix([[f.get(term, 0) for f in forms] for term in terms]).rref()
         return None if len(basis) in pivots else list(echelon[: len(basis), -1])
@@ -236,7 +252,7 @@ class Model:
         basis: list[sp.Expr] = []
         for form in filter(None, forms):
             argument = sp.Add(*(c * term for term, c in form.items()))
-            weights = self._in_terms_of(argument, basis)
+            weights = self._in_terms_of(argument, basis, functions[0])
             basis = (
                 [*basis, argument]
                 if weights is None
@@ -246,7 +262,7 @@ class Model:
 
     def _transcendental(self, call: sp.Expr) -> Poly:
         basis = self._arguments[sp.exp if call.func is sp.exp else sp.sin]
-        weights = self._in_terms_of(call.args[0], basis)
+        weights = self._in_terms_of(call.args[0], basis, call.func)
         if weights is None or not all(w.is_Integer for w in weights):
             raise UnsupportedError(f"The search cannot relate {call} to the other functions.")
         if any(abs(w) > MAX_EXPONENT for w in weights):

@@ -99,13 +99,15 @@ def pin(
             good &= np.abs(points).max(axis=1) < 30 * max(np.abs(current.point).max(), 1)
             if must_be_irreducible and good.any():
                 good[good] = irreducible(problem.matrices(points[good]))
-            found = None
-            for k in np.flatnonzero(good):
+            found, settled = None, set(np.compress(~good, tried))
+            zeros = (points == 0).sum(axis=1)
+            for k in sorted(np.flatnonzero(good), key=lambda k: -zeros[k]):
+                settled.add(tried[k])
                 merit = assess(problem, judge, points[k], held[k])[0]
                 if merit.keeps(start.merit):
-                    found, tried = Pinned(points[k], held[k], merit), tried[: k + 1]
+                    found = Pinned(points[k], held[k], merit)
                     break
-            waiting = waiting[len(tried) :]
+            waiting = [k for k in waiting if k not in settled]
             if found:
                 current = found
                 break

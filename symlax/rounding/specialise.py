@@ -62,7 +62,10 @@ def specialise(state: Elimination, measure: Measure, spare: int) -> Merit:
 
     for index in sorted(field.parameters, key=involvement, reverse=True):
         unit = field.ring(near(field.numbers.generator(index)))
-        any(attempt(index, unit * factor) for factor in (0, 1, 2, -3))
+        any(
+            attempt(index, value)
+            for value in dict.fromkeys((0 * unit, unit**0, unit, 2 * unit, -3 * unit))
+        )
     while len(field.parameters) > spare:
         index = field.parameters[-1]
         base = field.ring.generator(field.parameters[0]) if spare else field.ring.number(7)

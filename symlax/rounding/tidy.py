@@ -33,7 +33,7 @@ def length(element: Element) -> float:
             factor *= content**sign
             total += 3 * len(numbers) + (sign < 0) * 2 + int(part.total_degree())
             total += sum(_digits((n / content).p) + 0.1 * (n < 0) for n in numbers)
-    return total + _digits(factor.p) + 1.2 * _digits(factor.q)
+    return total + _digits(factor.p) + 2.2 * _digits(factor.q)
 
 
 def _digits(number: Any) -> float:

@@ -15,7 +15,7 @@ from symlax.search.samples import gaussian
 
 #: Past this a start takes so long that an ansatz is tried only if the user asks for it.
 MOST_UNKNOWNS = 420
-_TERM_EFFORT, _DRAW_EFFORT = 3e-7, 1.5e-6
+_TERM_EFFORT, _DRAW_EFFORT, _SMALL_EFFORT = 3e-7, 1.5e-6, 2e-5
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,11 @@ class GradedTrial:
             problem = bench.problem(Layout.of_mask(mask, traceless=True))
             report.effort += BATCH_EFFORT + _TERM_EFFORT * len(problem.equations.row)
             if usable(problem.layout.mask[None, : bench.terms.split], bench.judge.needs)[0]:
-                bench.run(problem, self.starts, draw, report)
+                # A small grading is cheaper to solve than to set up, so it gets more starts.
+                for _ in range(int(np.clip(_SMALL_EFFORT / problem.effort, 1, 2))):
+                    starts = self.starts * int(np.clip(_SMALL_EFFORT / problem.effort / 2, 1, 3))
+                    if not report.has_enough:
+                        bench.run(problem, starts, draw, report)
             if report.effort > effort or report.has_enough:
                 return report
         report.exhausted = len(report.gradings) <= 1
