@@ -9,7 +9,8 @@ from math import comb
 import numpy as np
 import sympy as sp
 from flint import fmpz_mat
-from scipy.linalg import null_space
+
+from symlax.search.matrices import null_space
 
 #: Some symbols in terms of the others.
 Conditions = dict[sp.Symbol, sp.Expr]
@@ -60,11 +61,11 @@ def curve_conditions(samples: np.ndarray, symbols: tuple[sp.Symbol, ...]) -> Con
     while free and degree <= 3 and comb(len(free) + degree, degree) <= len(samples) - 4:
         monomials = [m for d in range(degree + 1) for m in combinations_with_replacement(free, d)]
         table = np.array([(samples / scales)[:, m].prod(axis=1) for m in monomials]).T
-        if not null_space(table, 1e-9).size:
+        if not null_space(table, 1e-8).size:
             degree += 1
             continue
-        count = next(k for k in range(2, len(monomials) + 1) if null_space(table[:, :k], 1e-9).size)
-        weights = null_space(table[:, :count], 1e-9)[:, 0]
+        count = next(k for k in range(2, len(monomials) + 1) if null_space(table[:, :k], 1e-8).size)
+        weights = null_space(table[:, :count], 1e-8)[:, 0]
         weights *= np.abs(weights) > 1e-6
         weights /= [scales[list(m)].prod() for m in monomials[:count]]
         weights /= weights[np.flatnonzero(weights)[-1]]

@@ -123,9 +123,11 @@ def flatness_equations(table: Table, layout: Layout, field: ShadowField) -> list
 
 def _balance(matrices: np.ndarray) -> np.ndarray:
     """The diagonal gauge that evens out the entries, which simple values may have spread."""
-    from scipy.linalg import matrix_balance
-
-    scales = matrix_balance(np.abs(matrices).sum(axis=0), permute=False, separate=True)[1][0]
+    links = np.abs(matrices).sum(axis=0) * (1 - np.eye(matrices.shape[-1])) + 1e-30
+    scales = np.ones(len(links))
+    for _ in range(8):
+        balanced = links * scales / scales[:, None]
+        scales *= np.clip(balanced.sum(axis=1) / balanced.sum(axis=0), 1e-8, 1e8) ** 0.25
     return scales / scales[:, None]
 
 

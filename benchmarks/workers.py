@@ -1,0 +1,39 @@
+"""Two workers against one, on a fixed number of starts for systems that have no pair.
+
+python benchmarks/workers.py
+"""
+
+import sys
+import time
+
+import symlax
+
+TARGET = 1.7
+CASES = {
+    "one ansatz": ("kuramoto-sivashinsky", {"size": 4, "degree": 2, "starts": 40_000}),
+    "the default search": ("kdv-burgers", {"starts": 250_000}),
+}
+
+
+def main():
+    symlax.discover("kdv")
+    print("| Search | Starts | One worker | Two workers | Ratio |\n" + "|---" * 5 + "|")
+    ratios = []
+    for label, (system, options) in CASES.items():
+        seconds, tried = [], []
+        for jobs in (1, 2):
+            start = time.perf_counter()
+            result = symlax.discover(system, jobs=jobs, time_limit=None, **options)
+            seconds.append(time.perf_counter() - start)
+            tried.append(result.tried)
+        assert tried[0] == tried[1]
+        ratios.append(seconds[0] / seconds[1])
+        print(
+            f"| {label} | {result.starts:,} | {seconds[0]:.1f} s | {seconds[1]:.1f} s | {ratios[-1]:.2f} |",
+            flush=True,
+        )
+    return 0 if min(ratios) >= TARGET else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
