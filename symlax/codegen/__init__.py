@@ -3,6 +3,8 @@
 printer    expressions -> one straight-line Python function
 lanes      that function -> vector instructions in a numba kernel
 tensors    that function -> torch operations
+tangents   that function -> its derivatives along given vectors
+program    code with loops and memory, on either back end
 cache      modules and machine code on disk, by content
 """
 

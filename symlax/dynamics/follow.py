@@ -23,7 +23,7 @@ _GIVE_UP = 100.0
 # An orbit that needs less than this share of the pilot's step is cheaper with the adaptive method.
 _SHORTEST_STEP = 0.3
 _CONSTRAINT_TOLERANCE = 1e-7
-_EXPLAINING_TILT = 3e-3
+_EXPLAINING_TILT, _TANGENT_MISS = 3e-3, 1e5
 _NUMBERS_AT_ONCE = 2**20
 
 #: (job, method, settings, records at successive intervals) -> an array of rows for each orbit.
@@ -80,9 +80,8 @@ def follow(job: Job, starts: np.ndarray, watcher: Watcher | None = None) -> Foll
             if is_adaptive and flow.has_energy:
                 miss = np.maximum(miss, _tangent_miss(batch, begin, new))
             if not job.is_confined:
-                fate[(fate == rows.RUNNING) & indicators.is_leaving(flow, begin, new)] = (
-                    rows.ESCAPED
-                )
+                is_leaving = indicators.is_leaving(flow, begin, new)
+                fate[is_leaving & (fate == rows.RUNNING)] = rows.ESCAPED
             fates[which], errors[which], misses[which] = fate, error, miss
             was_adaptive[which] = is_adaptive
             factor = steps.step_factor(job, method, miss * tolerance)
@@ -98,7 +97,12 @@ def follow(job: Job, starts: np.ndarray, watcher: Watcher | None = None) -> Foll
     assert records is not None
     chaotic = indicators.is_chaotic(flow, starts, records)
     status = np.select(
-        [fates == rows.ESCAPED, fates != rows.RUNNING, ~(misses <= 1), chaotic[-1]],
+        [
+            fates == rows.ESCAPED,
+            fates != rows.RUNNING,
+            ~(misses <= job.tolerance / tolerance),
+            chaotic[-1],
+        ],
         [indicators.ESCAPED, indicators.SINGULAR, indicators.INACCURATE, indicators.CHAOTIC],
         indicators.REGULAR,
     )
@@ -125,7 +129,9 @@ def _tangent_miss(batch: Batch, starts: np.ndarray, records: Records) -> np.ndar
     terms = local.derivatives(job.flow, x).gradients[0] * vector
     tilt = np.abs(terms.sum(axis=0)) / np.abs(terms).sum(axis=0)
     is_suspect = tilt > _EXPLAINING_TILT * records.growth[-1, 0] / (job.frequency * job.time)
-    return np.where(is_suspect & indicators.is_chaotic(job.flow, starts, records)[-1], 1e3, 0.0)
+    return np.where(
+        is_suspect & indicators.is_chaotic(job.flow, starts, records)[-1], _TANGENT_MISS, 0.0
+    )
 
 
 def _observe(

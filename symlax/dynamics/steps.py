@@ -23,10 +23,10 @@ _AIMS = {"splitting": 0.35, "gauss": 0.05, "adaptive": 0.25}
 _PILOT_ORBITS, _PILOT_STEPS, _PILOT_RUNS = 16, 128, 16
 # The longest step, in units of the fastest motion. Energy alone would let a step be too long.
 _LONGEST = 1.5
-# Even a motion that one step gets exactly needs a history.
-_FEWEST_STEPS = 32
 # The time to follow orbits for if none is given, in the same units.
 _USUAL_TIME = 4000
+# Even a motion that one step gets exactly needs a history.
+_FEWEST_STEPS = 32
 
 
 def energies_and_scales(job: Job, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

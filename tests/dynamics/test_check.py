@@ -11,9 +11,9 @@ BOUNDED = {"starts": 64, "time_limit": 600}
 
 
 def test_the_euler_top_is_proved_integrable_and_shows_no_chaos():
-    result = symlax.check("euler-top", **BOUNDED)
+    result = symlax.check(SYSTEMS / "mechanics" / "euler-top.toml", **BOUNDED)
     assert result.answer == "proved integrable"
-    assert result.has_enough_integrals
+    assert result.has_enough_integrals and result.has_genuine_pair
     assert result.chaos.runs and not result.chaotic_orbits
 
 
