@@ -15,7 +15,7 @@ from symlax.results.base import Result
 from symlax.results.lax import LaxResult, proved_again
 from symlax.results.r_matrix import RMatrixResult
 from symlax.sampling.learned import History, Learned
-from symlax.systems import System, pair_names, pair_to_dict, system_from_dict, system_to_dict
+from symlax.systems import Pair, System, pair_names, pair_to_dict, system_from_dict, system_to_dict
 
 #: A restart has converged if |dL/dt − [L, M]| is below this share of |dL/dt|.
 _CONVERGED = 0.1
@@ -71,6 +71,11 @@ class Fit(Result):
         return self.proved[self.best]
 
     @property
+    def pair(self) -> Pair | None:
+        """The exact pair, for the verbs that take a result."""
+        return self.exact.pair if self.exact else None
+
+    @property
     def verdict(self) -> str | None:
         """That of the exact pair. A numerical result has none."""
         return self.exact.verdict if self.exact else None
@@ -78,9 +83,9 @@ class Fit(Result):
     @cached_property
     def exact_r(self) -> RMatrixResult | None:
         """The proved r-matrix of the exact pair, if r was learned."""
-        if not (self.r and self.exact and self.exact.pair):
+        if not (self.r and self.pair):
             return None
-        return RMatrixResult.solve(self.system, self.exact.pair.first, self.exact.pair.curve, None)
+        return RMatrixResult.solve(self.system, self.pair.first, self.pair.curve, None)
 
     @property
     def succeeded(self) -> bool:

@@ -160,7 +160,7 @@ class Learner:
     def r_descent(self) -> Descent:
         """For r after the pair. That problem is linear least squares, and needs no restarts."""
         assert self.r is not None
-        return Descent([self.r], replace(self._training, restarts=1))
+        return Descent([self.r], replace(self._training, restarts=1, steps=self._training.r_steps))
 
     def r_loss_for(self, restart: int) -> Callable[[int], Tensor]:
         """The loss of r by step, with one restart's L held fixed."""

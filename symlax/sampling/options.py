@@ -114,6 +114,7 @@ class Training:
     """The keywords that `fit_pair` and `ramp` share.
 
     steps, batch, rate  of Adam. A step moves one matrix, or all of them unless `alternate`
+    r_steps             for r after the pair; by default as many, up to 3,000
     cooling             the share of the steps, at the end, over which the rate falls to zero
     restarts            independent runs, trained side by side
     levels              the n of (24): coefficients are a softmax over −n, …, n. The paper takes
@@ -128,6 +129,7 @@ class Training:
     batch: int = 2000
     rate: float = 1e-2
     alternate: bool = True
+    r_steps: int = 0
     cooling: float = 0.25
     restarts: int = 10
     levels: int = 0
@@ -139,6 +141,8 @@ class Training:
 
     def __post_init__(self) -> None:
         _counted(self, "steps", 1, MAX_STEPS)
+        object.__setattr__(self, "r_steps", self.r_steps or min(self.steps, 3000))
+        _counted(self, "r_steps", 1, MAX_STEPS)
         _counted(self, "batch", 2, MAX_SAMPLES)
         _counted(self, "restarts", 1, MAX_RESTARTS)
         _counted(self, "levels", 0, MAX_LEVELS)

@@ -72,7 +72,7 @@ def fit_pair(
     learner.sample({}, options.steps)
     proved: list[LaxResult | None] = [None] * options.restarts
     r_descent = None
-    total = options.steps * len(limits)
+    total = options.steps + options.r_steps * follows
     with Deadline() as deadline, Progress("Learning", total, progress) as bar:
         with Deadline(limits[0]):
             learner.descent.run(learner.loss_at, bar)
