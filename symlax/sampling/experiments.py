@@ -42,7 +42,8 @@ SETTINGS = {
     ),
     "reduced": Setting(
         _AS_PUBLISHED,
-        {"steps": 2400, "every": 30, "restarts": 5, "batch": 64, "second": Network((32, 32))},
+        {"steps": 3200, "every": 40, "restarts": 5, "batch": 64}
+        | {"values": (0, 0.01, 0.1, 1), "second": Network((32, 32))},
         15,
     ),
     "full": Setting(

@@ -16,7 +16,7 @@ from symlax.ansatz import Ansatz
 from symlax.ansatz.bases import Level
 from symlax.ansatz.filling import bases, check_unknowns, fill
 from symlax.ansatz.numbers import stand_ins
-from symlax.ansatz.table import Table, Terms
+from symlax.ansatz.table import Table
 from symlax.ansatz.user import unknowns_in
 from symlax.errors import InputError
 from symlax.sampling.options import Network
@@ -74,14 +74,6 @@ class Shape:
         return sp.Tuple(self.coefficients, self.tangled or 0, *self.functions).has(sp.I)
 
 
-class _AllAlive(Terms):
-    """A function that no pair of the whole theory can hold may still serve in one sector."""
-
-    @cached_property
-    def alive(self) -> np.ndarray:
-        return np.ones(self.count, dtype=bool)
-
-
 class Shapes:
     """The shapes that a resolved ansatz gives, where no network stands in. `start` is added."""
 
@@ -104,7 +96,8 @@ class Shapes:
     def table(self) -> Table:
         system, ansatz = self._system, self._ansatz
         table = Table(*bases(system, stand_ins(system), ansatz, Level(ansatz.degree or 1)))
-        table.terms = _AllAlive(**vars(table.terms))
+        # A function that no pair of the whole theory can hold may still serve in one sector.
+        table.terms = replace(table.terms, alive=np.ones(table.terms.count, dtype=bool))
         return table
 
     @cached_property

@@ -165,3 +165,8 @@ def test_the_r_term_vanishes_on_a_proved_r_and_not_on_its_negative():
     )
     found = [losses.r_term(tensor(lax)[None], poisson, s * tensor(r)[None]).item() for s in (1, -1)]
     assert found[0] < 1e-20 and found[1] > 1
+
+
+def test_no_function_of_the_ansatz_is_pruned():
+    _, _, system, keywords = experiments.kdv()
+    assert len(learner(system, keywords["ansatz"]).second.shape.functions) == 10
