@@ -32,7 +32,8 @@ def main(chosen):
             for case in result.cases
         ]
         print(
-            f"| {name} | {'; '.join(cases) or 'none'} | {result.starts:,} | {seconds:.0f} s | {'yes' if is_right else 'NO'} |",
+            f"| {name} | {'; '.join(cases) or 'none'} | {result.starts:,} | {seconds:.0f} s | "
+            f"{'yes' if is_right else 'NO'} |",
             flush=True,
         )
         passed &= is_right

@@ -69,7 +69,8 @@ def main():
         )
         ratios.append(fast / slow)
         print(
-            f"| {name} | {size} | {problem.count} | {slow:,.0f} | {fast:,.0f} | {ratios[-1]:.1f} | {theirs:.0%}, {ours:.0%} |"
+            f"| {name} | {size} | {problem.count} | {slow:,.0f} | {fast:,.0f} | "
+            f"{ratios[-1]:.1f} | {theirs:.0%}, {ours:.0%} |"
         )
     mean = statistics.geometric_mean(ratios)
     print(f"\nGeometric mean: {mean:.1f}")

@@ -29,7 +29,8 @@ def main():
         assert tried[0] == tried[1]
         ratios.append(seconds[0] / seconds[1])
         print(
-            f"| {label} | {result.starts:,} | {seconds[0]:.1f} s | {seconds[1]:.1f} s | {ratios[-1]:.2f} |",
+            f"| {label} | {result.starts:,} | {seconds[0]:.1f} s | {seconds[1]:.1f} s | "
+            f"{ratios[-1]:.2f} |",
             flush=True,
         )
     return 0 if min(ratios) >= TARGET else 1

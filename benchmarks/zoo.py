@@ -132,7 +132,8 @@ def main():
     )
     found, median = verdicts.count("genuine"), statistics.median(seconds)
     print(
-        f"\n{found} of {len(verdicts)} genuine; median {median:.2f} s, worst {max(seconds):.1f} s; at most {max(megabytes):.0f} MB"
+        f"\n{found} of {len(verdicts)} genuine; "
+        f"median {median:.2f} s, worst {max(seconds):.1f} s; at most {max(megabytes):.0f} MB"
     )
     passed = (found == 0 if options.without else found >= needed) and max(megabytes) < (
         500 if options.seeds else MEMORY_MB

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import symlax
 from symlax.cli import commands
 
 ROOT = Path(__file__).parents[1]
@@ -41,3 +42,8 @@ def test_every_command_is_listed():
     listed = re.findall(r"^\| `([a-z][a-z-]*)[ `]", (ROOT / "docs/cli.md").read_text("utf-8"), re.M)
     modules = pkgutil.iter_modules(commands.__path__)
     assert sorted(listed) == sorted(module.name.replace("_", "-") for module in modules)
+
+
+def test_every_public_name_is_in_the_api_page():
+    listed = re.findall(r"`(\w+)`", (ROOT / "docs/api.md").read_text("utf-8"))
+    assert set(symlax.__all__) <= set(listed)

@@ -73,7 +73,8 @@ def check_size(space: int, time: int) -> None:
     _check_count(space)
     if space * time > MAX_PRODUCTS:
         raise LimitError(
-            f"The ansatz has {space} × {time} products of basis functions. The limit is {MAX_PRODUCTS:,}."
+            f"The ansatz has {space} × {time} products of basis functions. "
+            f"The limit is {MAX_PRODUCTS:,}."
         )
 
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symlax.ansatz.bases import Level
-from symlax.ansatz.filling import Filling, bases, fill
+from symlax.ansatz.filling import Filling, fill
+from symlax.ansatz.functions import bases
 from symlax.ansatz.numbers import stand_ins
 from symlax.ansatz.table import Table
 from symlax.ansatz.user import Ansatz

@@ -53,7 +53,7 @@ class Gradings:
         kept = free if coarse == 1 else free & (draw.random(len(moduli)) < 0.3)
         count = draw.integers(coarse - 1, max(signs.sum(), 2)) if signs.any() else 0
         mixed = values[:, signs] @ draw.integers(0, 2, (signs.sum(), count))
-        return np.hstack([values[:, kept], mixed]), np.repeat([0, 2], [kept.sum(), count])
+        return np.hstack([values[:, kept], mixed]), np.repeat([0, 2], [int(kept.sum()), int(count)])
 
     def _batch(self, size: int, count: int, coarse: int, draw: np.random.Generator) -> np.ndarray:
         split, alive = self._split, self._alive

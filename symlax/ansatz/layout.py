@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -76,9 +77,8 @@ class Layout:
         """[start, unknown] to [start, function, i, j]."""
         padded = np.concatenate([points, np.ones((len(points), 1))], axis=1)
         result = np.zeros((len(points), *self.shape), dtype=complex)
-        np.add.at(
-            result, (slice(None), self.f, self.i, self.j), padded[:, self.unknown] * self.weight
-        )
+        places: Any = slice(None), self.f, self.i, self.j
+        np.add.at(result, places, padded[:, self.unknown] * self.weight)
         return result
 
     def points(self, matrices: np.ndarray) -> np.ndarray:

@@ -94,7 +94,10 @@ class Discovery(LaxResult):
         tried = tuple(
             Tried(
                 str(row["basis"]),
-                *(int(row[key]) for key in ("size", "unknowns", "starts", "flat")),
+                int(row["size"]),
+                int(row["unknowns"]),
+                int(row["starts"]),
+                int(row["flat"]),
                 None if row["closest"] is None else float(row["closest"]),
             )
             for row in data["tried"]

@@ -81,13 +81,14 @@ class Scan(Result):
                 blocks += [Formula(factor, 0) for factor in result.proof.excluded]
             blocks += ["Its pair:", *pair_blocks(result.pair, result.system)]
         found = f"{len(self.cases)} case{'s' * (len(self.cases) != 1)}"
+        ending = "was interrupted after" if self.interrupted else "made"
         others = f" Flat pairs at {self.undecided} other values were not proved genuine." * bool(
             self.undecided
         )
         return [
             *blocks,
             Heading("Summary"),
-            f"The scan {'was interrupted after' if self.interrupted else 'made'} {self.starts:,} starts "
+            f"The scan {ending} {self.starts:,} starts "
             f"and found {found}.{others} The list may be incomplete: each case is proved, but a "
             "value that is missing may still have a pair.",
         ]

@@ -127,7 +127,7 @@ def _rational_root(
 
 
 def _point_on_conic(field: ShadowField, conic: Univariate) -> tuple[Element | None, Element] | None:
-    """(t, z) with z² = conic(t), in the smallest field. At infinity t is None and z is the slope."""
+    """(t, z) with z² = conic(t), in a small field. At infinity t is None and z is the slope."""
     c, b, a = conic
     ring = field.ring
     abscissas = [ring(sp.Rational(t)) for t in [*_SMALL_POINTS, *_rational_points(conic)]]
@@ -164,7 +164,7 @@ def _rational_points(conic: Univariate) -> list[sp.Rational]:
 
 
 def _shear(state: Elimination, relation: Element) -> bool:
-    """Change t_j to t_j·t_k^w_j, if that lowers the relation's least degree or drops a parameter."""
+    """Change t_j to t_j·t_k^w_j, if that lowers the relation's least degree."""
     field = state.field
     parameters = field.parameters_in(relation)
     if not 2 <= len(parameters) <= 4:

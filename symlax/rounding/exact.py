@@ -49,7 +49,7 @@ class Rounded:
 
 @dataclass(frozen=True)
 class Sparse:
-    """A numerical solution in true units. `extra` unknowns come after the entries, for the `ties`."""
+    """A numerical solution in true units. The `ties` may hold `extra` unknowns."""
 
     matrices: np.ndarray
     merit: Merit

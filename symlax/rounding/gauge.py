@@ -96,7 +96,7 @@ def _bases(units: np.ndarray, vectors: np.ndarray) -> list[np.ndarray]:
     bases = []
     for seed in range(3):
         chosen: list[int] = []
-        for k in np.roll(np.arange(len(vectors)), -seed):
+        for k in [*range(seed, len(vectors)), *range(seed)]:
             if len(row_space(vectors[[*chosen, k]], 0.05)) > len(chosen):
                 chosen.append(k)
         if len(chosen) < size:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial, reduce
 from itertools import combinations, permutations
@@ -114,7 +114,7 @@ class Tidier:
     def _shortlist(
         self,
         entries: Entries,
-        moves: list[Callable[[Entries], Entries]],
+        moves: Sequence[Callable[[Entries], Entries]],
         cost: Callable[[Entries], float],
     ) -> list[Entries]:
         """The outcomes of the two moves that do best on the first few entries."""

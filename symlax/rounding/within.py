@@ -52,7 +52,9 @@ def round_within(
                 fixed = pin(problem, judge, sparse, np.array(values, float) / units, order, 0)
                 known = {
                     k: values[k]
-                    for k in np.flatnonzero((fixed.held != sparse.held) & (fixed.point != 0))
+                    for k in np.flatnonzero(
+                        (fixed.held != sparse.held) & (fixed.point != 0)
+                    ).tolist()
                 }
                 found.append(_exact(filling, problem, units, judge, fixed, known))
         if Deadline.has_passed() or any(

@@ -103,8 +103,8 @@ def expand(table: Terms, layout: Layout) -> tuple[np.ndarray, ...]:
         )
         a, b = a[pair], b[pair]
         parts.append((i[a] * size + j[b], term, a, b, np.full(len(term), sign)))
-    entry, term, first, second, sign = map(np.concatenate, zip(*parts, strict=True))
-    return table.row[term] * size**2 + entry, term, first, second, sign
+    entry, term, *rest = map(np.concatenate, zip(*parts, strict=True))
+    return table.row[term] * size**2 + entry, term, *rest
 
 
 def flatness(table: Terms, layout: Layout) -> Equations:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,11 +9,11 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symlax.algebra import UnsupportedError
 from symlax.ansatz.layout import Layout
 from symlax.ansatz.numbers import stand_ins
 from symlax.ansatz.table import Setting, Table, Terms, survivors
 from symlax.search.bench import Bench, Quality, Report
+from symlax.search.constants import Constants, split_terms
 from symlax.search.damping import FIRST_STEP, FREE
 from symlax.search.equations import Equations, expand
 from symlax.search.matrices import clearance
@@ -25,90 +24,6 @@ from symlax.search.stages import Stage
 from symlax.systems import System
 
 _PUSH, _MOVED, _CLOUD = 0.05, 1e-3, 24
-
-
-@dataclass(frozen=True)
-class Constants:
-    """Unknowns for the free symbols, over their `units`, and for what the equations make of them.
-
-    Each further unknown is a product of two earlier ones, or the reciprocal of a sum
-    {unknown: weight}, in which -1 stands for the number 1. The table's term t holds `factor[t]`.
-    """
-
-    units: np.ndarray
-    made: tuple[tuple[int, int] | Mapping[int, complex], ...]
-    factor: np.ndarray
-
-    @property
-    def count(self) -> int:
-        return len(self.units) + len(self.made)
-
-    def values(self, symbols: np.ndarray) -> np.ndarray:
-        columns = list(symbols.T)
-        for recipe in self.made:
-            if isinstance(recipe, tuple):
-                columns.append(columns[recipe[0]] * columns[recipe[1]])
-            else:
-                columns.append(
-                    1 / sum(w * (columns[k] if k >= 0 else 1) for k, w in recipe.items())
-                )
-        return np.array(columns).T
-
-
-def split_terms(table: Table) -> tuple[Terms, Constants]:
-    """The table with one term for each monomial in the symbols, at their stand-in values."""
-    setting, terms = table.setting, table.terms
-    ring, numbers, symbols = setting.model.constants, setting.numbers, setting.system.symbols
-    made: list[Any] = []
-    known: dict[Any, int] = {}
-
-    def unknown(key: Any, recipe: Any) -> int:
-        if key not in known:
-            known[key] = len(symbols) + len(made)
-            made.append(recipe)
-        return known[key]
-
-    def times(left: int, right: int) -> int:
-        return max(left, right) if min(left, right) < 0 else unknown((left, right), (left, right))
-
-    def pieces(polynomial: Any) -> dict[int, complex]:
-        found: dict[int, complex] = {}
-        for (powers, _), value in zip(
-            ring.terms(polynomial), numbers.terms(polynomial), strict=True
-        ):
-            factor = -1
-            for index, exponent in powers.items():
-                expression = ring.generators[index].expression
-                if expression.free_symbols and expression not in symbols:
-                    raise UnsupportedError(
-                        f"A scan needs equations that are rational in the symbols, not {expression}."
-                    )
-                for _ in range(exponent * (expression in symbols)):
-                    factor = times(factor, symbols.index(expression))
-            found[factor] = found.get(factor, 0) + value
-        return found
-
-    rows = []
-    for term, exact in enumerate(table.exact):
-        if exact.rational() is not None:
-            rows.append((term, -1, 1.0 + 0j))
-            continue
-        above, below = map(pieces, exact.parts())
-        below = {k: weight / sum(below.values()) for k, weight in below.items()}
-        reciprocal = -1 if list(below) == [-1] else unknown(str(exact.parts()[1]), below)
-        rows += [
-            (term, times(k, reciprocal), weight / sum(above.values()))
-            for k, weight in above.items()
-        ]
-    source, factor, share = map(np.array, zip(*rows, strict=True))
-    spread = replace(
-        terms,
-        row=terms.row[source],
-        f=terms.f[source],
-        g=terms.g[source],
-        values=terms.values[source] * share,
-    )
-    return spread, Constants(np.array([numbers.symbols[s] for s in symbols]), tuple(made), factor)
 
 
 @dataclass(frozen=True)
@@ -139,12 +54,13 @@ class FamilyProblem(LinearProblem):
         self, solve: Solver, starts: np.ndarray, held: np.ndarray, damping: Any, steps: int
     ) -> Outcome:
         assert self.constants is not None
-        # The starts are random, so they can seed the constants.
+        # The starts are random, so they can seed the constants: mostly real, and of many sizes.
         draw = np.random.default_rng(np.abs(starts).sum(axis=1).view(np.uint64)[:4])
-        sizes = draw.choice([0.3, 1, 1, 2.5], (len(starts), 1))
-        points = self.completed(
-            starts, sizes * gaussian(draw, len(starts), len(self.constants.units))
+        phases = gaussian(draw, len(starts), len(self.constants.units))
+        phases = np.where(
+            draw.random((len(starts), 1)) < 0.7, np.sign(phases.real), phases / abs(phases)
         )
+        points = self.completed(starts, phases * np.exp(draw.uniform(-1.5, 2.3, phases.shape)))
         holding = np.full(points.shape, FREE)
         holding[:, : self.count] = held
         holding[:, self.count : self.count + self.constants.count] = FIRST_STEP
@@ -201,7 +117,7 @@ class FamilyBench(Bench):
         ):
             at = row.max(initial=0) + 1 + k
             if isinstance(recipe, tuple):
-                more += [(at, k, -1, -1), (at, *recipe, 1)]
+                more += [(at, k, -1, -1), (at, recipe[0], recipe[1], 1)]
             else:
                 more += [(at, -1, -1, -1), *((at, k, other, w) for other, w in recipe.items())]
         if more:
@@ -222,10 +138,12 @@ class FamilyBench(Bench):
         quality: Quality = clearance,
     ) -> None:
         assert isinstance(problem, FamilyProblem)
-        points = self.solutions(problem, starts, draw, report, quality).points[:16]
+        points = self.solutions(problem, starts, draw, report, quality).points
         if not len(points):
             return
         own = slice(problem.count, problem.count + len(self.constants.units))
+        distinct = np.unique(points[:, own].round(3), axis=0, return_index=True)[1]
+        points = points[np.sort(distinct)[:24]]
         pushed = self._pushed(problem, points, _PUSH, draw, report)
         shifts = np.abs(pushed.points[:, own] - points[:, own]).max(axis=1)
         for k in np.flatnonzero(pushed.solved & (shifts < _MOVED)):
@@ -252,7 +170,7 @@ class FamilyBench(Bench):
         draw: np.random.Generator,
         report: Report,
     ) -> Outcome:
-        """Push the constants and solve again. They spring back unless the solutions go with them."""
+        """Push the constants and solve again. They spring back unless the family follows."""
         own = slice(problem.count, problem.count + len(self.constants.units))
         symbols = points[:, own] + size * gaussian(draw, len(points), len(self.constants.units))
         held = np.full(points.shape[1], FREE)

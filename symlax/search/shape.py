@@ -19,7 +19,7 @@ Term = tuple[int | None, tuple[tuple[int, int], ...], fmpq]
 
 @dataclass(frozen=True)
 class Shape:
-    """flint's variables are `size` jets for each derivative order, a marker for each equation, and a tag.
+    """flint's variables are `size` jets of each order, a marker for each equation, and a tag.
 
     The tag's exponent numbers whatever no linear change touches: which scalar a term belongs to
     (H, a constraint, the argument of a function), and its other factors, such as I or exp(u).

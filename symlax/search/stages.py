@@ -11,7 +11,8 @@ import sympy as sp
 
 from symlax.ansatz import Ansatz
 from symlax.ansatz.bases import Level
-from symlax.ansatz.filling import Filling, bases, check_unknowns, fill
+from symlax.ansatz.filling import Filling, check_unknowns, fill
+from symlax.ansatz.functions import bases
 from symlax.ansatz.gradings import Gradings
 from symlax.ansatz.layout import Layout
 from symlax.ansatz.numbers import stand_ins

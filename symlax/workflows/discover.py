@@ -153,7 +153,8 @@ def _advice(system: System, campaign: Campaign, tried: tuple[Tried, ...], openin
     if near and not harvest.genuine:
         best = min(near, key=lambda row: row.closest or 0)
         sentences.append(
-            f"The nearest miss had a relative residual of {best.closest:.1e}, at size {best.size} with {best.basis}."
+            f"The nearest miss had a relative residual of {best.closest:.1e}, "
+            f"at size {best.size} with {best.basis}."
         )
     if campaign.schedule.has_skipped:
         sentences.append("Some wider ansätze were past the size limit, and were left out.")
@@ -161,7 +162,8 @@ def _advice(system: System, campaign: Campaign, tried: tuple[Tried, ...], openin
         sentences.append(f"Flat pairs proved to be fakes: {harvest.fakes}.")
     if harvest.unrounded:
         sentences.append(
-            f"Numerical pairs that could not be made exact: {harvest.unrounded}. Another seed may help."
+            f"Numerical pairs that could not be made exact: {harvest.unrounded}. "
+            "Another seed may help."
         )
     steps = [
         "a longer time limit",

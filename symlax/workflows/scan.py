@@ -117,7 +117,7 @@ class _Survey:
                 self._try(min(untried, key=_turn), workers, bar)
             elif is_over:
                 return
-            elif lead and sum(lead.spent for lead in self.leads) < schedule.spent / 2:
+            elif lead and sum(lead.spent for lead in self.leads) < schedule.spent / 4:
                 self._try(lead, workers, bar)
             elif plan := schedule.next_round():
                 for arm, report in schedule.reports(plan, workers):

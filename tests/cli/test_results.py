@@ -19,6 +19,17 @@ ORBITS = ["henon-heiles", "--energy", "1/8", "--orbits", 2, "--time", 10]
 COMMANDS = [
     ["verify", KDV],
     ["discover", "u_t + 6 u u_x + u_xxx = 0", "--jobs", 1],
+    ["scan", "u_t + a u u_x + u_xxx = 0", "--jobs", 1],
+    [
+        "residual-map",
+        "u_t + u u_x + u_xxx = a u_xx",
+        "--set",
+        "a=0:1:2",
+        "--starts",
+        50,
+        "--jobs",
+        1,
+    ],
     ["compare", KDV, KDV],
     ["equation", KDV],
     ["flows", KDV, "--order", 3],

@@ -1,0 +1,98 @@
+"""The basis functions of an ansatz: those that it states, and those that are derived."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import sympy as sp
+
+from symlax.algebra import UnsupportedError
+from symlax.ansatz.bases import Level, check_size, first_basis, partner_basis
+from symlax.ansatz.model import Model
+from symlax.ansatz.polynomials import Monomial, Poly, degree, letter, powers, times
+from symlax.ansatz.table import Setting
+from symlax.ansatz.user import Ansatz, unknowns_in
+from symlax.errors import InputError
+from symlax.systems import System, lam
+
+
+def bases(
+    system: System, stand_ins: Mapping[sp.Symbol, complex], ansatz: Ansatz, level: Level
+) -> tuple[Setting, list[Poly], list[Poly]]:
+    """Both bases of a resolved ansatz. `level` says how to derive what the ansatz leaves out."""
+    matrices = [m for m in (ansatz.first, ansatz.second) if m is not None]
+    stated = [e for m in matrices for e in m] + list((ansatz.fixed or {}).values())
+    spectral = [lam**k for k in ansatz.powers or [0]] + [1 / (lam - p) for p in ansatz.poles or ()]
+    functions = [*stated, *(ansatz.basis or ()), *(ansatz.partner_basis or ()), *spectral]
+    for call in sp.Tuple(*stated).atoms(sp.Function, sp.Pow):
+        inside = call.args[0] if call.is_Function else call
+        is_plain = call.is_Pow and call.exp.is_Integer and (call.exp > 0 or not call.base.is_Add)
+        if (
+            not is_plain
+            and unknowns_in(inside, system)
+            and (system.jets_in(inside) or inside.has(lam))
+        ):
+            raise UnsupportedError(
+                f"In {call}, an unknown stands inside a function of the state or of lam. Give it a "
+                "value, or learn the pair from samples."
+            )
+    setting = Setting(system, stand_ins, functions)
+    model = setting.model
+    if ansatz.first is not None:
+        space = _monomials_of(model, ansatz.first)
+    else:
+        basis = (
+            [model(f) for f in ansatz.basis]
+            if ansatz.basis
+            else list(map(model.monomial, first_basis(setting, level)))
+        )
+        space = _with(basis, [model(f) for f in spectral])
+        space += [f for f in _monomials_of(model, stated) if f not in space]
+    if ansatz.second is not None:
+        time = _monomials_of(model, ansatz.second)
+    else:
+        held = {m for function in space for m in function}
+        plain = {m - _spectral_part(model, m) for m in held}
+        if ansatz.partner_basis:
+            time = [model(f) for f in ansatz.partner_basis]
+        else:
+            time = list(map(model.monomial, partner_basis(setting, level, plain | {0})))
+        time = _with(time, _partner_spectrum(model, ansatz, held))
+    if not (space and time):
+        raise InputError("A matrix of the ansatz is zero.")
+    check_size(len(space), len(time))
+    return setting, space, time
+
+
+def _with(functions: list[Poly], factors: list[Poly]) -> list[Poly]:
+    return [times(function, factor) for function in functions for factor in factors]
+
+
+def _monomials_of(model: Model, entries: Sequence[sp.Expr]) -> list[Poly]:
+    found = {m for entry in entries for m in model(entry)}
+    return [model.monomial(m) for m in sorted(found, key=lambda m: (degree(m), abs(m), m))]
+
+
+def _spectral_part(model: Model, monomial: Monomial) -> Monomial:
+    return sum(
+        letter(a) * e
+        for a, e in powers(monomial)
+        if not model.system.jets_in(model.atoms[a].expression)
+    )
+
+
+def _partner_spectrum(model: Model, ansatz: Ansatz, held: set[Monomial]) -> list[Poly]:
+    """The partner's functions of λ. Each x-derivative in the equations may bring in A_x again."""
+    parts = sorted({_spectral_part(model, m) for m in held} - {0})
+    factors = {a for m in parts for a, _ in powers(m) if model.atoms[a].kind != "lam"}
+    exponents = [e for m in parts for a, e in powers(m) if a not in factors]
+    chosen = ansatz.partner_powers
+    if chosen is None:
+        jets = [jet for e in model.system.equations for jet in model.system.jets_in(e.rhs).values()]
+        order = max([1, *(jet.x for jet in jets)])
+        most = max(map(abs, exponents), default=0)
+        chosen = range(
+            min([-most, *(order * e for e in exponents)]),
+            max([most, *(order * e for e in exponents)]) + 1,
+        )
+    return [model(lam**k) for k in chosen] + [model.monomial(letter(a)) for a in sorted(factors)]
