@@ -45,6 +45,7 @@ class Ring(Tower):
         super().__init__()
         self._known: dict[sp.Basic, Element] = {sp.I: self.imaginary_unit}
         self._exponentials: list[tuple[Element, Element]] = []  # (a, exp(a)), the finest a
+        self._by_exponent: dict[sp.Expr, Element] = {}
         self._roots: dict[Element, tuple[sp.Expr, int, Element]] = {}  # b: (b, n, b**(1/n))
         self._logarithms: dict[Element, Element] = {}
 
@@ -170,7 +171,9 @@ class Ring(Tower):
         if exponent is sp.S.Zero:
             return self.one
         if not exponent.has(sp.pi):
-            return self._exp(self(exponent))
+            if exponent not in self._by_exponent:
+                self._by_exponent[exponent] = self._exp(self(exponent))
+            return self._by_exponent[exponent]
         turn = sp.expand_mul(exponent).coeff(sp.I * sp.pi) * sp.pi
         unit = sp.cos(turn) + sp.I * sp.sin(turn)
         if unit.has(sp.pi):
@@ -230,13 +233,8 @@ class Ring(Tower):
             if factors != [(int(base), 1)]:
                 roots = (self._root(sp.Integer(int(p)), order) ** int(k) for p, k in factors)
                 return prod(roots, start=self.one)
-        elif value not in self._roots:
-            for other, (known_base, _, _) in list(self._roots.items()):
-                ratio = (value / other).rational()
-                if ratio is not None and ratio > 0 and not known_base.is_Integer:
-                    return self._root(sp.Rational(int(ratio.p), int(ratio.q)), order) * self._root(
-                        known_base, order
-                    )
+        elif value not in self._roots and (powers := self._in_known_bases(value)):
+            return prod((self._root(b, order) ** k for b, k in powers), start=self.one)
         _, known_order, root = self._roots.get(value, (base, 1, value))
         finest = sp.ilcm(known_order, order)
         if finest != known_order:
@@ -251,22 +249,41 @@ class Ring(Tower):
             self._roots[value] = (base, finest, root)
         return root ** (finest // order)
 
+    def _in_known_bases(self, value: Element) -> list[tuple[sp.Expr, int]]:
+        """It as a positive number times whole powers of the bases that have roots, or nothing.
+
+        So √(k/m) is √k/√m beside those two, as it is wherever both are real.
+        """
+        known = {b: base for b, (base, _, _) in self._roots.items() if not base.is_Integer}
+        for *weights, last in self._dependencies([*known, value]) if known else []:
+            powers = [(-weight / last).rational() for weight in weights] if last else [None]
+            whole = [int(power.p) for power in powers if power is not None and power.q == 1]
+            if len(whole) == len(known):
+                rest = prod((b**-k for b, k in zip(known, whole, strict=True)), start=value)
+                if (ratio := rest.rational()) is not None and ratio > 0:
+                    factors = [(b, k) for b, k in zip(known.values(), whole, strict=True) if k]
+                    return [(sp.Rational(int(ratio.p), int(ratio.q)), 1), *factors]
+        return []
+
+    def _dependencies(self, elements: list[Element]) -> list[list[Element]]:
+        """The exponents with which the elements' irreducible factors all cancel."""
+        multiplicities: dict[str, dict[int, Element]] = {}
+        for column, element in enumerate(elements):
+            for part, sign in zip(element.parts(), (1, -1), strict=True):
+                content, factors = part.factor()
+                if element.rational() is not None:
+                    factors = content.p.factor() + [(p, -k) for p, k in content.q.factor()]
+                for factor, power in factors:
+                    row = multiplicities.setdefault(str(factor), {})
+                    row[column] = self.number(sign * int(power))
+        return nullspace(self, list(multiplicities.values()), len(elements))
+
     def _log(self, expression: sp.Expr) -> Element:
         """Logarithms are independent when their arguments are, multiplicatively."""
         argument = self(expression.args[0])
         if argument not in self._logarithms:
             plain = all(self.generators[k].kind == "symbol" for k in argument.support())
-            arguments = [*self._logarithms, argument]
-            multiplicities: dict[str, dict[int, Element]] = {}
-            for column, element in enumerate(arguments):
-                for part, sign in zip(element.parts(), (1, -1), strict=True):
-                    content, factors = part.factor()
-                    if element.rational() is not None:
-                        factors = content.p.factor() + [(p, -k) for p, k in content.q.factor()]
-                    for factor, power in factors:
-                        row = multiplicities.setdefault(str(factor), {})
-                        row[column] = self.number(sign * int(power))
-            if not plain or nullspace(self, list(multiplicities.values()), len(arguments)):
+            if not plain or self._dependencies([*self._logarithms, argument]):
                 raise UnsupportedError(
                     f"Exact arithmetic cannot hold {expression}. A logarithm's argument must be "
                     "rational in the variables, and not a product of the other logarithms' own."

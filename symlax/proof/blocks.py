@@ -26,6 +26,7 @@ from symlax.algebra import (
     scale,
     trace,
 )
+from symlax.algebra.tower import coefficients_in
 from symlax.proof.lie import diagonal_sum
 
 MIXTURES = 3  # random members that stand for all of a matrix's values
@@ -122,3 +123,17 @@ def spectrum(lax: Matrix, projector: Matrix) -> Iterator[Element]:
         yield coefficient
         if k < degree:
             adjugate = add(product(lax, adjugate), scale(coefficient, projector))
+
+
+def factored(coefficients: list[Element]) -> list[Element]:
+    """The coefficients of the monic factors of zⁿ + Σ coefficients[k] zⁿ⁻¹⁻ᵏ."""
+    ring = coefficients[0].tower
+    z = ring.context.gen(0)  # the tower keeps this slot spare
+    terms = enumerate(c.parts() for c in reversed([ring.one, *coefficients]))
+    whole = ring.sum_of_fractions((above * z**k, below) for k, (above, below) in terms).parts()[0]
+    ring.meter(1000 * len(whole))
+    found = []
+    for factor, _ in whole.factor()[1]:
+        *lower, leading = map(ring.polynomial, coefficients_in(factor, 0))
+        found += [coefficient / leading for coefficient in lower]
+    return found

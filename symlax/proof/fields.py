@@ -15,7 +15,7 @@ from symlax.proof.invariants import covariant_series, germ_at
 from symlax.proof.lie import derived_series, is_solvable, lie_algebra
 from symlax.proof.ranks import Ranks, RankTests
 from symlax.proof.surface import Surface
-from symlax.proof.transport import carried_functions
+from symlax.proof.transport import carried_functions, spectators
 from symlax.proof.verdict import WITNESS_TERMS, Finding, Witnesses
 from symlax.systems.model import Jet
 
@@ -67,8 +67,8 @@ class _Judge:
         pinned = " once the functions that it only carries along are given" * bool(tests.carried)
         reason = (
             f"{FLAT} on solutions. Every equation follows from the flatness of simple factors of "
-            f"its algebra (of dimension {len(algebra)}) in which no gauge removes λ{evidence}. A_t "
-            f"is not f·A_x up to gauge, and the flow is in no family with a free function{pinned} "
+            f"its algebra (of dimension {len(algebra)}) in which no gauge removes λ{evidence}. The "
+            f"flow is no mere shift along x, and is in no family with a free function{pinned} "
             f"(families of differential order up to {tests.length - 1} were tested)."
         )
         carried: Witnesses = [("a function that is carried along", f) for f, _ in tests.carried]
@@ -142,16 +142,26 @@ class _Judge:
                 "A_t acts as f·A_x does, up to gauge, for a function f free of λ: the flow only "
                 "moves the fields along x."
             )
-        if not tests.free_functions(ranks):
-            return ""
+        if tests.free_functions(ranks) and not self._pin(tests):
+            return (
+                "this A_x admits a family of flows with a free function, such as a change of x or "
+                "a field that a gauge removes, and the flow is one of them."
+            )
+        if found := spectators(self.surface.ring):
+            return (
+                f"{self.surface.ring.to_sympy(found[0])} is only carried along x at constant "
+                "speeds. Any pair can take on such a field, by a block with A_t = f·A_x or by a "
+                "free function."
+            )
+        return ""
+
+    def _pin(self, tests: RankTests) -> bool:
+        """Give the tests carried functions that leave no free function, if there are such."""
         for carried in carried_functions(self.surface, self.matrices):
             tests.carried = carried
             if not tests.free_functions(tests.ranks(self.point)):
-                return ""
-        return (
-            "this A_x admits a family of flows with a free function, such as a change of x or a "
-            "field that a gauge removes, and the flow is one of them."
-        )
+                return True
+        return False
 
     def _invariant(self, factors: list[tuple[Jet, int]]) -> Witnesses:
         """The trace of these ∇ᵏC_j, unless it takes long formulas to reach."""

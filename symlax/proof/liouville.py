@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -19,16 +19,18 @@ Vector = list[Element]
 class Count:
     """How far some integrals go. `chosen` are independent, and proved to be in involution.
 
-    With a bracket, `found` and `needed` leave out the Casimirs.
+    With a bracket, `found` and `needed` leave out the Casimirs. `needed` is a lower bound, and
+    `is_exact` says whether it is the true number.
     """
 
     chosen: list[Element]
     found: int
     needed: int
+    is_exact: Callable[[], bool] = lambda: True
 
     @property
     def enough(self) -> bool:
-        return self.found >= self.needed
+        return self.found >= self.needed and self.is_exact()
 
 
 class PhaseSpace:
@@ -44,6 +46,7 @@ class PhaseSpace:
         self._partials = [Derivation.partial(ring, v) for v in self.variables]
         self._gradients: dict[int, tuple[Element, Vector]] = {}
         self._flows: dict[int, tuple[Element, Vector]] = {}
+        self._brackets: dict[tuple[int, int], Element] = {}
         self.poisson = self._poisson_tensor()
         if self.hamiltonian is not None and self.system.equations:
             rates = [ring.jet(v, t=1) for v in self.variables]
@@ -65,7 +68,10 @@ class PhaseSpace:
         return self.ring.dot(zip(self.gradient(function), vector, strict=True))
 
     def bracket(self, left: Element, right: Element) -> Element:
-        return self.along(self.flow(right), left)
+        key = id(left), id(right)  # `_gradients` and `_flows` keep both alive
+        if key not in self._brackets:
+            self._brackets[key] = self.along(self.flow(right), left)
+        return self._brackets[key]
 
     def rank(self, functions: Iterable[Element], point: Point) -> int:
         """A lower bound on the rank of their Jacobian."""
@@ -87,24 +93,33 @@ class PhaseSpace:
     @cached_property
     def needed(self) -> int:
         """Half the exact rank of the bracket, or dimension − 1 without one."""
+        if self.poisson is None or 2 * self._at_least >= self.dimension - 1:
+            return self._at_least
+        return len(row_reduce(dict(enumerate(row)) for row in self.poisson)) // 2
+
+    @cached_property
+    def _at_least(self) -> int:
+        """A lower bound on `needed`, from one point."""
         if self.poisson is None:
             return self.dimension - 1
-        rank = Point(self.ring).matrix(self.poisson).rank()
-        if rank < self.dimension - 1:
-            rank = len(row_reduce(dict(enumerate(row)) for row in self.poisson))
-        return int(rank) // 2
+        return int(Point(self.ring).matrix(self.poisson).rank()) // 2
+
+    def is_maximal(self, count: Count) -> bool:
+        """No more can commute. That caps the bracket's rank, and spares finding it exactly."""
+        most = self._at_least if self.poisson is None else self.dimension - self._at_least
+        return len(count.chosen) >= most
 
     def count(self, integrals: Sequence[Element], point: Point) -> Count:
         """The best subset of conserved functions. If it is enough, that proves integrability."""
         if self.poisson is None:
             chosen = self.independent(integrals, point)
-            return Count(chosen, len(chosen), self.needed)
+            return Count(chosen, len(chosen), self._at_least)
         values = [point.matrix([self.gradient(f)]) for f in integrals]
         poisson = point.matrix(self.poisson)
         flows = [poisson * value.transpose() for value in values]
         order = range(len(integrals))
         clashes = [{j for j in order if (values[i] * flows[j])[0, 0]} for i in order]
-        best = Count([], 0, self.needed)
+        best = Count([], 0, self._at_least)
         for first in order:
             span, picked = Span(point.prime), set[int]()
             for k in [first, *sorted(order, key=lambda k: len(clashes[k]))]:
@@ -112,11 +127,12 @@ class PhaseSpace:
                     picked.add(k)
             found = len(Span(point.prime, (flows[k].entries() for k in picked)))
             if found > best.found or not best.chosen:
-                best = Count([integrals[k] for k in sorted(picked)], found, self.needed)
-            if best.enough or not any(clashes):
+                best = Count([integrals[k] for k in sorted(picked)], found, self._at_least)
+            if best.found >= best.needed or not any(clashes):
                 break
         if any(self.bracket(f, g) for f, g in combinations(best.chosen, 2)):
             return self.count(integrals, Point(self.ring, point.random(1)[0]))  # a special point
+        best.is_exact = lambda: self.is_maximal(best) or self.needed == best.needed
         return best
 
     def may_combine(self, integrals: Sequence[Element], point: Point) -> bool:
@@ -125,7 +141,7 @@ class PhaseSpace:
             return False
         slopes = point.matrix(list(map(self.gradient, integrals)))
         brackets = slopes * point.matrix(self.poisson) * slopes.transpose()
-        return bool(self.flow_rank(integrals, point) - brackets.rank() // 2 >= self.needed)
+        return bool(self.flow_rank(integrals, point) - brackets.rank() // 2 >= self._at_least)
 
     def _apply(self, matrix: Matrix, vector: Vector) -> Vector:
         return [self.ring.dot(zip(row, vector, strict=True)) for row in matrix]

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import combinations
 
 from symlax.algebra import Element, Point, entries, split, trace
-from symlax.proof.blocks import MovingBlocks, spectrum
+from symlax.proof.blocks import MovingBlocks, factored, spectrum
 from symlax.proof.connection import Connection
 from symlax.proof.excluded import leading_minor
 from symlax.proof.liouville import Count, PhaseSpace
@@ -39,25 +39,27 @@ class _Judge:
 
     def findings(self) -> Iterator[Finding]:
         space, point = self.space, self.point
+        traces = self._conserved([trace(self.lax)])
         if not self.blocks:
-            yield from self._fake(
-                "no irreducible block of L moves along orbits. In some constant basis L is block "
-                "triangular and its diagonal blocks are conserved, so its spectrum says nothing "
-                "about the motion."
-            )
+            yield from self._trace_alone(traces)
             return
-        traces = self._coefficients([trace(self.lax)])
         moving: list[Element] = []
+        characteristic: list[Element] = []
         count, new = Count([], 0, 1), False
         for coefficient in spectrum(self.lax, self.blocks.projector()):
-            moving += [f for f in self._coefficients([coefficient]) if not self.ring.d_t(f)]
+            characteristic.append(coefficient)
+            moving += self._conserved([coefficient])
             if not new and (new := self._is_new(moving, point)):
                 reason = f"{HOLDS} and gives a new integral. The further tests were not decided."
                 integrals = space.independent(moving, point)
                 yield Finding("partial", reason, integrals=integrals, decided=False)
             count = space.count(self._with_energy(traces + moving), point)
-            if count.enough and len(count.chosen) >= space.dimension - count.needed:
+            if space.is_maximal(count):
                 break
+        if not count.enough and space.may_combine(traces + moving, point):
+            # Blocks whose integrals do not commute spoil each other's in the product.
+            moving = self._conserved(factored(characteristic)) + moving
+            count = space.count(self._with_energy(traces + moving), point)
         seen = space.independent(self._seen(self.blocks), point)
         if count.enough:
             symmetries = hidden_by_symmetry(space, seen, self.spectral, point)
@@ -79,6 +81,24 @@ class _Judge:
             suspects=lambda: moving,
         )
 
+    def _trace_alone(self, traces: list[Element]) -> Iterator[Finding]:
+        """With no moving block the trace must do it all, as p does for a free particle."""
+        space, point = self.space, self.point
+        count = space.count(self._with_energy(traces), point)
+        if count.found and count.enough:
+            seen = space.independent(traces, point)
+            if symmetries := hidden_by_symmetry(space, seen, self.spectral, point):
+                yield self._genuine(count, symmetries)
+                return
+        yield from self._fake(
+            "no irreducible block of L moves along orbits. In some constant basis L is block "
+            "triangular and its diagonal blocks are conserved, so its spectrum says nothing "
+            "about the motion."
+        )
+
+    def _conserved(self, functions: Iterable[Element]) -> list[Element]:
+        return [f for f in self._coefficients(functions) if not self.ring.d_t(f)]
+
     def _seen(self, blocks: MovingBlocks) -> list[Element]:
         return self._coefficients([trace(self.lax), *blocks.entries()])
 
@@ -89,13 +109,22 @@ class _Judge:
 
     def _parts(self, function: Element) -> list[Element]:
         held = self.spectral.intersection(function.support())
-        if all(self.ring.generators[k].constant for k in held):
+        plain = all(self.ring.generators[k].constant for k in held)
+        if plain and not self._holds_conjugates(function):
             return split(function, held)
         # Beside exp(λq) a coefficient is not determined by the function, but its λ-derivatives are.
         parts = [function]
         while len(parts) < self.space.dimension:
             parts.append(self.d_lam(parts[-1]))
         return parts
+
+    def _holds_conjugates(self, function: Element) -> bool:
+        """1/(λ − x − iy) is stored over (λ − x)² + y², whose coefficients it does not determine."""
+        others = set(function.support()) - self.spectral
+        if not any(self.ring.generators[k].relation for k in others):
+            return False
+        denominator = self.ring.polynomial(function.parts()[1])
+        return not (self.d_lam(denominator) / denominator).is_constant()
 
     def _with_energy(self, integrals: list[Element]) -> list[Element]:
         """H commutes with them all, so it is the best choice wherever they determine it."""
@@ -115,8 +144,7 @@ class _Judge:
     def _fake(self, why: str) -> Iterator[Finding]:
         finding = Finding("fake", f"{HOLDS}, but {why}")
         yield finding
-        whole = self._coefficients(spectrum(self.lax, self.blocks.identity))
-        conserved = (f for f in whole if not self.ring.d_t(f))
+        conserved = self._conserved(spectrum(self.lax, self.blocks.identity))
         finding.integrals = self.space.independent(conserved, self.point)
 
     def _shortfall(

@@ -69,19 +69,20 @@ class _Search:
         yield linear
         if self.space.system.kind == "hamiltonian":
             half, terms = len(variables) // 2, list(variables)
+            coordinates, momenta = variables[:half], variables[half:]
             for degree in range(1, MAX_DEGREE + 1):
-                terms += [
-                    m * p
-                    for m in self._monomials(variables[:half], degree)
-                    for p in variables[half:]
-                ]
+                terms += [m * p for m in self._monomials(coordinates, degree) for p in momenta]
+                terms += self._monomials(coordinates, degree + 1)  # a change of magnetic gauge
                 yield self._conserved(terms)
+            return
         # Where coordinates and momenta are mixed, a rotation shows by acting alike on both: its
         # eigenvalues are double, unlike those of an oscillator's flow.
         quadratic, mixed = self._affine(
             self._conserved(variables + self._monomials(variables, 2)), seen
         )
-        if all(power % 2 == 0 or not factor[0] for factor, power in mixed.charpoly().factor()[1]):
+        double = all(power % 2 == 0 or not f[0] for f, power in mixed.charpoly().factor()[1])
+        # A shear, such as free fall, passes only as the square of a linear generator.
+        if double and mixed.rank() - (mixed * mixed).rank() <= len(linear):
             yield linear + quadratic
 
     def translations(self) -> list[Vector]:

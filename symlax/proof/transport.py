@@ -38,6 +38,13 @@ def carried_functions(
             yield usable
 
 
+def spectators(ring: SystemRing) -> list[Element]:
+    """The carried functions that are linear. Any pair could take them on, in a block of their own
+    with A_t = f·A_x, or as labels of x."""
+    terms = [ring(jet.symbol) for jet in _state(ring)[1]]
+    return [function for function, _ in _closed_subspace(ring, terms)]
+
+
 def _adjoint(off_shell: OffShell, operator: Operator) -> Operator:
     """Σ (−D_x)ᵃ ∘ P_a, with the derivatives moved to the right."""
     terms = []
@@ -48,8 +55,8 @@ def _adjoint(off_shell: OffShell, operator: Operator) -> Operator:
     return off_shell.collect(terms)
 
 
-def _ansatze(surface: Surface, characteristics: dict[Jet, Matrix]) -> Iterator[list[Element]]:
-    ring = surface.ring
+def _state(ring: SystemRing) -> tuple[list[Jet], list[Jet]]:
+    """The lowest jets that the equations leave free, and the same with their x-derivatives."""
     leaders = [equation.lhs for equation in ring.system.equations]
     state = [
         Jet(lhs.variable, x, t)
@@ -57,7 +64,12 @@ def _ansatze(surface: Surface, characteristics: dict[Jet, Matrix]) -> Iterator[l
         for t in range(lhs.t)
         for x in range(lhs.x + 1 + (t + 1 < lhs.t))
     ]
-    wider = list(dict.fromkeys([*state, *(jet._replace(x=jet.x + 1) for jet in state)]))
+    return state, list(dict.fromkeys([*state, *(jet._replace(x=jet.x + 1) for jet in state)]))
+
+
+def _ansatze(surface: Surface, characteristics: dict[Jet, Matrix]) -> Iterator[list[Element]]:
+    ring = surface.ring
+    state, wider = _state(ring)
 
     def monomials(jets: list[Jet], degree: int) -> list[Element]:
         values = [ring(jet.symbol) for jet in jets]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 WORK_LIMIT = 1_000_000_000  # in products of two terms
-STEP_SHARE = 20  # one call into flint cannot be interrupted, so it may take only 1/20 of the limit
+STEP_SHARE = 10  # one call into flint cannot be interrupted, so it may take only 1/10 of the limit
 OVERHEAD = 100  # what one call from Python costs, in the same unit
 CHECKPOINT_EVERY = 200_000
 

@@ -75,11 +75,14 @@ class SystemRing(Ring):
 
         pending = list(curve)
         while pending:
-            relation = pending.pop(min(range(len(pending)), key=lambda k: len(unbound(pending[k]))))
+            relation = min(pending, key=lambda r: (len(unbound(r)), r.has(lam)))
+            pending.remove(relation)
             if any(self.system.jet_of(s) for s in relation.free_symbols):
                 raise InputError(f"The curve {relation} = 0 must not hold the system's variables.")
             if new := unbound(relation):
                 self.bind(max(new, key=str), relation)
+            elif relation.has(lam) and not self.knows(lam):
+                self.bind(lam, relation)  # the curve fixes it, so it is only a number
             elif self(relation):
                 raise InputError(
                     f"The curve's equation {relation} = 0 binds no new symbol, and does not "

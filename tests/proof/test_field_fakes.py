@@ -105,7 +105,7 @@ def test_a_gauge_cannot_bring_in_an_equation(on_shell):
 
 
 @pytest.mark.parametrize("order", [0, 1, 2, 5])
-@pytest.mark.parametrize("flow", [CHAOS, "v**2 + u", "0", "v_x"])
+@pytest.mark.parametrize("flow", [CHAOS, "v**2 + u", "0", "v_x", "v_x + 1"])
 def test_an_integrable_part_hidden_in_two_fields(order, flow):
     """w = u + Dᵏv solves KdV, and v anything. In one gauge flatness gives both equations."""
     free = fields("u v", "u_t = 0", f"v_t = {flow}")
@@ -181,6 +181,29 @@ def test_a_translation_in_arc_length_is_not_a_flow():
     falls_short(system, gauged(system, pair, [(0, 1, lam * u), (1, 0, u_x)]), "f·A_x")
 
 
+@pytest.mark.parametrize("combine", [direct_sum, kronecker_sum])
+def test_shifts_at_different_speeds_add_up_to_no_flow(combine):
+    wave = fields("u v", "u_t = v_x", "v_t = u_x")
+    left, right = (kdv(field, wave).first for field in (u + v, u - v))
+    falls_short(wave, combine(Pair(left, left), Pair(right, -right)), "only carried along")
+    beside, a_x = fields("u v", KDV, "v_t = v_x"), kdv(v).first
+    falls_short(beside, combine(kdv(u), Pair(a_x, a_x)), "only carried along")
+
+
+def test_a_frozen_density_excuses_no_change_of_x():
+    """Each block has A_t = f·A_x, with its own f, or in variables that hide it."""
+
+    def along(density, field):
+        a_x = kdv(field, system).first
+        return Pair(density * a_x, a_x)
+
+    r, s, r_x = sp.symbols("r s r_x")
+    system = fields("u v r s", "u_t = u_x/r", "v_t = v_x/s", "r_t = 0", "s_t = 0")
+    falls_short(system, direct_sum(along(r, u), along(s, v)), "free function")
+    system = fields("u r", "u_t = (u_x + r_xx)/r", "r_t = 0")
+    falls_short(system, along(r, u + r_x), "free function")
+
+
 def test_kdv_seen_through_a_chaotic_change_of_x():
     """In y, with dy = v dx − (v²/2 + v_x + v_xxx) dt, u solves KdV. v is Kuramoto–Sivashinsky."""
     free = fields("u v", "u_t = 0", "v_t = 0")
@@ -202,6 +225,13 @@ def test_two_sheets_of_a_curve_are_not_a_parameter():
     assert verdict(system, Pair(pair.first, pair.second, (mu**2 - lam**3 - 1,))) == "genuine"
     number = kdv(parameter=mu)
     assert verdict(system, Pair(number.first, number.second, (mu**3 - 2,))) == "partial"
+
+
+@pytest.mark.parametrize("curve", [["lam = 1"], ["lam**2 = 2"], ["mu = lam", "mu**3 = 2"]])
+def test_a_lam_that_the_curve_fixes_is_only_a_number(curve):
+    a_t = "u_x, -4*lam - 2*u; 2*(u - lam)*(u + 2*lam) + u_xx, -u_x"
+    pair = stated("0, 1; lam - u, 0", a_t, curve=curve, fields=["u"], equations=[KDV])
+    falls_short(*pair, "no spectral parameter")
 
 
 @pytest.mark.parametrize(
@@ -254,6 +284,11 @@ TRUE_PAIRS = {
             "equations": [KDV, "v_t = -3*u**2 - u_xx"],
             "constraints": ["v_x = u"],
         },
+    ),
+    "Liouville, which is Hunter-Saxton in other coordinates": (
+        "u_x/2, lam; 1/2, -u_x/2",
+        "0, exp(u); 0, 0",
+        {"fields": ["u"], "equations": ["u_xt = exp(u)"]},
     ),
     "Degasperis-Procesi": (
         "0, 1, 0; 0, 0, 1; lam*(u_xx - u), 1, 0",

@@ -1,5 +1,7 @@
 """Mechanical pairs made to fool the proof, and true ones that it has no file for."""
 
+from itertools import combinations
+
 import pytest
 import sympy as sp
 from proof.builders import (
@@ -149,6 +151,77 @@ def test_l_may_miss_a_translation():
     system = plane("(px**2 + x**2 + py**2)/2")
     assert in_any_basis(system, direct_sum(oscillator(x, px), pair_of([[py]]))) == "genuine"
     assert in_any_basis(system, oscillator(x, px)) == "partial"
+
+
+def test_the_trace_alone_serves_only_where_the_motion_is_a_point_symmetry():
+    free = plane("(px**2 + py**2)/2")
+    assert in_any_basis(free, pair_of(sp.diag(px, lam * py))) == "genuine"
+    assert in_any_basis(free, pair_of(sp.diag(px, py))) == "fake"
+    assert in_any_basis(TWO, pair_of(sp.diag(TWO.hamiltonian, lam * SECOND_ENERGY))) == "fake"
+    isotropic = plane("(px**2 + py**2 + x**2 + y**2)/2")
+    integrals = px**2 + x**2 + lam * (py**2 + y**2) + lam**2 * (x * py - y * px)
+    assert verdict(isotropic, pair_of([[integrals]])) == "fake"
+    assert verdict(plane("1"), pair_of([[0]])) == "fake"
+
+
+def test_free_fall_is_no_point_symmetry():
+    pair = direct_sum(oscillator(x, px), pair_of([[py**2 / 2 + y]]))
+    assert in_any_basis(plane("(px**2 + x**2 + py**2)/2 + y"), pair) == "partial"
+
+
+def test_a_rotation_may_change_the_magnetic_gauge():
+    system = plane("(px**2 + (py - 2*x)**2)/2 + (x**2 + y**2)**2")
+    radius, a, b = x**2 + y**2, px - y, py - x
+    lax = [[x * a + y * b, -radius], [a**2 + b**2, -x * a - y * b]]
+    radial = pair_of(lax, [[0, -1], [1 + 4 * radius, 0]])
+    assert verdict(system, direct_sum(radial, pair_of([[system.hamiltonian]]))) == "genuine"
+
+
+def test_a_pole_in_lam_does_not_bring_in_the_conjugate():
+    """x + iy is conserved, but x and y, which its rationalised reciprocal holds, are not."""
+    z, rate = sp.Symbol("z"), "(x*z + y**3)"
+    equations = [f"x_t = -I*{rate}", f"y_t = {rate}", "z_t = x*y + z**2 + 1"]
+    system = system_from_dict({"variables": ["x", "y", "z"], "equations": equations})
+    g = sp.Matrix([[1, z + lam * y], [0, 1]]) * sp.Matrix([[1, 0], [x, 1]])
+    pole = pair_of([[1 / (lam - x - sp.I * y)]])
+    assert verdict(system, direct_sum(conjugated(system, g, sp.diag(1, -1)), pole)) == "fake"
+
+
+def test_needless_blocks_do_not_spoil_the_involution():
+    q, p = sp.symbols("q:3"), sp.symbols("p:3")
+    keys = {"coordinates": list(map(str, q)), "momenta": list(map(str, p))}
+    system = system_from_dict(keys | {"hamiltonian": str(sum(v**2 for v in q + p) / 2)})
+    mixed = [oscillator(q[k] + q[k + 1], p[k] + p[k + 1]) for k in range(2)]
+    pair = randomly_gauged(system, direct_sum(*map(oscillator, q, p), mixed[0]), 0)
+    assert verdict(system, pair) == "genuine"
+    assert verdict(system, direct_sum(*map(oscillator, q, p), *mixed)) == "genuine"
+
+
+def test_the_root_of_a_quotient_beside_those_of_its_parts():
+    system = plane("px**2/(2*m) + k*x**2/2", symbols=["k", "m"], constraints=["y = 0", "py = 0"])
+    k, m = system.symbols
+    lax = oscillator(sp.sqrt(k) * x, px / sp.sqrt(m)).first
+    assert verdict(system, Pair(lax, oscillator(x, px, sp.sqrt(k / m)).second)) == "genuine"
+
+
+def test_the_top_in_six_dimensions():
+    """Its bracket has rank 12 of 15, which elimination cannot find within the work limit."""
+    size, places = 6, list(combinations(range(6), 2))
+    upper = sp.Matrix(size, size, lambda i, j: sp.Symbol(f"m{i}{j}") if i < j else 0)
+    m, inertia, one = upper - upper.T, sp.diag(*range(1, size + 1)), sp.eye(size)
+    omega = sp.Matrix(size, size, lambda i, j: m[i, j] / (i + j + 2))
+    brackets = [
+        f"{{{m[i, j]}, {m[k, n]}}} = "
+        f"{one[i, k] * m[j, n] + one[j, n] * m[i, k] - one[j, k] * m[i, n] - one[i, n] * m[j, k]}"
+        for (i, j), (k, n) in combinations(places, 2)
+    ]
+    energy = sum(m[place] * omega[place] for place in places) / 2
+    names = [str(m[place]) for place in places]
+    system = system_from_dict(
+        {"variables": names, "hamiltonian": str(energy), "brackets": brackets}
+    )
+    proof = prove(system, pair_of(m + lam * inertia**2, omega + lam * inertia))
+    assert (proof.verdict, len(proof.integrals)) == ("genuine", 9)
 
 
 def test_l_may_miss_a_casimir_only_if_shifting_it_is_a_symmetry():
