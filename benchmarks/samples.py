@@ -28,6 +28,14 @@ def batched(steps):
     return symlax.fit_pair(system, **keywords | {"r": None}, steps=steps, restarts=RESTARTS)
 
 
+def compare_defaults():
+    """How many restarts converge with the paper's loss and coefficients, and without."""
+    _, _, system, paper = oscillator()
+    plain = {name: paper[name] for name in ("ansatz", "samples")}
+    for title, keywords in (("paper", paper | {"r": None}), ("defaults", plain)):
+        print(f"{title}: {symlax.fit_pair(system, **keywords, restarts=20).tally}")
+
+
 def main(steps=1000):
     torch.set_num_threads(1)
     train(10), batched(steps)
@@ -35,6 +43,7 @@ def main(steps=1000):
     theirs = seconds(lambda: [train(steps, seed) for seed in range(RESTARTS)])
     print(f"{RESTARTS} restarts of {steps:,} steps: symlax {ours:.2f} s, plain loop {theirs:.2f} s")
     print(f"ratio {theirs / ours:.1f}, target {TARGET}")
+    compare_defaults()
     return theirs / ours >= TARGET
 
 

@@ -17,6 +17,7 @@ from symlax.sampling.shell import Shell, evaluate, read, sorted_symbols
 from symlax.systems import System, lam, parse_equation
 from symlax.systems.limits import require_at_most
 from symlax.systems.messages import located, quoted
+from symlax.systems.notation import as_sympy
 from symlax.tables import read_table
 
 Columns = dict[sp.Symbol, np.ndarray]
@@ -157,8 +158,6 @@ class Points:
 
 def _plain(value: Any, system: System) -> sp.Expr:
     """A sympy solution, whose x and t may carry assumptions or other names."""
-    from symlax.systems.notation import as_sympy
-
     expression = as_sympy(value)
     names = {symbol: sp.Symbol(symbol.name) for symbol in expression.free_symbols}
     return expression.xreplace(names | {system.notation.x: _X, system.notation.t: _T})

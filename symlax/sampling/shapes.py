@@ -14,7 +14,8 @@ import sympy as sp
 
 from symlax.ansatz import Ansatz
 from symlax.ansatz.bases import Level
-from symlax.ansatz.filling import bases, check_unknowns, fill
+from symlax.ansatz.filling import check_unknowns, fill
+from symlax.ansatz.functions import bases
 from symlax.ansatz.numbers import stand_ins
 from symlax.ansatz.table import Table
 from symlax.ansatz.user import unknowns_in

@@ -12,7 +12,7 @@ import sympy as sp
 
 from symlax.algebra import UnsupportedError
 from symlax.ansatz import Ansatz
-from symlax.dynamics.inputs import as_number, named
+from symlax.dynamics.inputs import as_number, as_positive, named
 from symlax.errors import InputError, LimitError
 from symlax.proof import prove
 from symlax.results.fit import Fit
@@ -26,8 +26,11 @@ from symlax.workflows.discover import system_and_ansatz
 from symlax.workflows.given import read_given
 
 if TYPE_CHECKING:
+    from symlax.sampling.learned import Learned
     from symlax.sampling.learner import Learner
+    from symlax.sampling.members import Member
 
+_R_SHARE = 0.3  # of the time limit, for r after the pair
 _MOST_ROUNDED = 20
 _ROUNDING_SECONDS = 10
 
@@ -63,44 +66,36 @@ def fit_pair(
     training        the fields of `Training`: steps, batch, restarts, rate, device, seed and more
     """
     options, follows = Training.of(training), r is not None and not r_together
-    limits = [time_limit and time_limit * share for share in ((0.7, 0.3) if follows else (1,))]
-    Deadline(time_limit)
+    pair_limit = r_limit = None
+    if time_limit is not None:
+        seconds = as_positive(time_limit, "The time limit")
+        pair_limit, r_limit = seconds * (1 - _R_SHARE * follows), seconds * _R_SHARE
     system, ansatz = system_and_ansatz(system, ansatz, size=size, degree=degree)
-    system = with_values(system, parameters)
-    given = first, second, r
-    learner = new_learner(system, ansatz, given, samples, loss, start, options, r_together)
+    system, networks = with_values(system, parameters), (first, second, r)
+    learner = new_learner(system, ansatz, networks, samples, loss, start, options, r_together)
     learner.sample({}, options.steps)
     proved: list[LaxResult | None] = [None] * options.restarts
-    r_descent = None
-    total = options.steps + options.r_steps * follows
+    r_descent, total = None, options.steps + options.r_steps * follows
     with Deadline() as deadline, Progress("Learning", total, progress) as bar:
-        with Deadline(limits[0]):
+        with Deadline(pair_limit):
             learner.descent.run(learner.loss_at, bar)
         bar.update(status="rounding")
         _prove_restarts(learner, ansatz, proved)
         fit = _scored(learner, proved)
-        if follows and learner.r and fit.outcomes[fit.best] != "diverged" and not deadline.expired:
+        if follows and fit.outcomes[fit.best] != "diverged" and not deadline.expired:
             r_descent = learner.r_descent()
-            with Deadline(limits[1]):
+            with Deadline(r_limit):
                 r_descent.run(learner.r_loss_for(fit.best), bar)
-    fit = replace(_scored(learner, proved), interrupted=deadline.interrupted)
+    r_history = r_descent.history if r_descent else None
+    fit = replace(_scored(learner, proved), r_history=r_history, interrupted=deadline.interrupted)
     best = fit.best
     if fit.outcomes[best] == "diverged":
         return fit
-    members = learner.first, learner.second
-    fit = replace(
-        fit, first=learner.learned(members[0], best), second=learner.learned(members[1], best)
-    )
-    if r_descent:
-        fit = replace(fit, r_history=r_descent.history)
-    if learner.r and (r_together or (r_descent and not r_descent.history.stopped[0])):
-        learned = learner.learned(learner.r, best if r_together else 0)
+    if learner.r and (r_together or (r_history and not r_history.stopped[0])):
+        learned = _finished(learner, learner.r, best if r_together else 0)
         fit = replace(fit, r=learned, r_residual=learner.r_residual(best))
-    for network, matrix in zip(map(_as_network, given[:2]), (fit.first, fit.second), strict=True):
-        _hand_back(network, matrix)
-    if fit.r and not isinstance(r, list | tuple):
-        _hand_back(_as_network(r), fit.r)
-    return fit
+    lax, partner = (_finished(learner, member, best) for member in (learner.first, learner.second))
+    return replace(fit, first=lax, second=partner)
 
 
 def with_values(system: System, values: Mapping[Any, Any] | None, free: str = "") -> System:
@@ -168,11 +163,12 @@ def _as_network(given: Any) -> Any:
     return given
 
 
-def _hand_back(network: Network | None, matrix: Any) -> None:
-    """Training leaves the best restart's weights in the user's module."""
-    if network and network.module is not None:
-        as_tensor = import_extra("torch", "A module").as_tensor
-        network.module.load_state_dict({name: as_tensor(w) for name, w in matrix.weights.items()})
+def _finished(learner: Learner, member: Member, restart: int) -> Learned:
+    """As any training does, this leaves the weights in the user's own module."""
+    network = member.shape.network
+    if network and member.network and network.module is not None:
+        network.module.load_state_dict(member.network.weights(restart))
+    return learner.learned(member, restart)
 
 
 def _start(system: System, start: Any) -> Pair | None:
