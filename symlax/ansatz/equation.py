@@ -75,7 +75,7 @@ class LaxEquation:
         table = Table(*bases(system, stand_ins(system), ansatz, Level(ansatz.degree or 1)))
         self._filling = fill(table, ansatz, ansatz.size or 2)
         self._sign = 1 if system.is_field else -1
-        self.unknowns = self._filling.unknowns
+        self.unknowns = tuple(sorted(self._filling.unknowns, key=lambda s: (len(s.name), s.name)))
 
     def _matrix(self, coefficients: Coefficients, functions: list[sp.Expr]) -> sp.ImmutableMatrix:
         sums = defaultdict(list)

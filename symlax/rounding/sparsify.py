@@ -27,7 +27,7 @@ class Pinned:
 
 
 def recentre(problem: Problem, point: np.ndarray) -> np.ndarray:
-    """Walk along the family, away from places such as λ = 0 where entries are tiny by accident."""
+    """Walk to a generic point, away from places such as λ = 0 where entries are tiny by accident."""
     draw = np.random.default_rng(0)
 
     def evenness(points: np.ndarray) -> np.ndarray:
@@ -40,7 +40,7 @@ def recentre(problem: Problem, point: np.ndarray) -> np.ndarray:
 
     norms = np.linalg.norm(problem.matrices(point[None])[0], axis=(1, 2))
     present = norms > 1e-6 * norms.max()
-    best = evenness(point[None])[0]
+    best = -1.0  # at least one step, for a start may have held λ at a round number
     for _ in range(6):
         if best > 0.01:
             break

@@ -142,7 +142,7 @@ class MechanicsJudge:
         count = len(system.variables)  # the variables are the first coordinates
         tangent = null_space(_normalised(samples.normals[0, :, :count]))
         velocity = samples.evaluate(model.flows)[0][0] / samples.units[:count]
-        self._velocity = tangent.conj().T @ velocity / np.linalg.norm(velocity)
+        self._velocity = tangent.conj().T @ velocity / (np.linalg.norm(velocity) or 1)
         if brackets:
             poisson = samples.evaluate(brackets)[0].reshape(count, count)
             poisson = poisson / np.outer(samples.units[:count], samples.units[:count])

@@ -25,7 +25,7 @@ from symlax.systems import System
 
 _FIELD_LEVELS = {
     Level(1): 1.0,
-    Level(1, bare=True): 0.6,
+    Level(1, bare=True): 0.95,
     Level(2): 0.5,
     Level(1, order=1): 0.4,
     Level(2, inverses=True): 0.3,

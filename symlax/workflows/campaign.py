@@ -13,7 +13,8 @@ from symlax.systems import Pair, System
 from symlax.workflows.harvest import Harvest
 from symlax.workflows.stopwatch import Stopwatch
 
-_HOLLOW_EFFORT = 12.0
+# By these efforts a 2×2 pair has usually shown, and a pair that is not hollow.
+_SMALL_EFFORT, _HOLLOW_EFFORT = 0.15, 12.0
 _LAST_SECONDS = 0.8
 
 
@@ -66,7 +67,7 @@ class Campaign:
             with self.stopwatch("search"):
                 for arm, report in schedule.reports(plan, workers):
                     for candidate in report.candidates:
-                        if not self._is_done():
+                        if not self._is_done() and self._could_better(arm.size):
                             harvest.offer(arm, candidate)
                     progress.update(deadline.elapsed, self._status())
                     if self._is_done():
@@ -100,13 +101,21 @@ class Campaign:
         }
 
     def _is_done(self) -> bool:
-        """A pair that is complex or lives on a curve gets a short while to be bettered."""
+        """A pair that is complex, lives on a curve or may be too large gets a short while to be bettered."""
         found = self.harvest.genuine
         if len(found) < self.pairs:
             return False
         if self.enough_at is None:
             self.enough_at = self.schedule.spent
-        return all(f.is_plain for f in found) or self.schedule.spent > 1.3 * self.enough_at + 0.1
+        if all(f.is_plain for f in found):
+            return not self._could_better(2) or self.schedule.spent > _SMALL_EFFORT
+        return self.schedule.spent > 1.3 * self.enough_at + 0.1
+
+    def _could_better(self, size: int) -> bool:
+        found = self.harvest.genuine
+        return len(found) < self.pairs or any(
+            not f.is_plain or f.pair.first.rows > size for f in found
+        )
 
     def _status(self) -> str:
         harvest = self.harvest
