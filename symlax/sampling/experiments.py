@@ -141,6 +141,12 @@ def oscillator_ramp() -> Experiment:
     )
 
 
+def plain_oscillator_ramp() -> Experiment:
+    """Not in the paper. Its softmax coefficients make the oscillator's training unstable."""
+    title, _, systems, keywords = oscillator_ramp()
+    return Experiment(f"{title}, plain coefficients", "not run", systems, keywords | {"levels": 0})
+
+
 def heisenberg_ramp() -> Experiment:
     """Both flows are sampled on the sphere, since off it even ε = 0 is not flat."""
     spin, slope, bend = (sp.Matrix(sp.symbols(f"S1:4{tail}")) for tail in ("", "_x", "_xx"))
@@ -169,4 +175,8 @@ PAIRS = {
     "sine-gordon": sine_gordon,
     "chiral": chiral,
 }
-RAMPS = {"oscillator-ramp": oscillator_ramp, "heisenberg-ramp": heisenberg_ramp}
+RAMPS = {
+    "oscillator-ramp": oscillator_ramp,
+    "heisenberg-ramp": heisenberg_ramp,
+    "plain-oscillator-ramp": plain_oscillator_ramp,
+}

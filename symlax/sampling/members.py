@@ -64,17 +64,17 @@ class Unknowns(nn.Module):
     ) -> None:
         super().__init__()
         self.symbols, self._build = list(symbols), build
-        count, like = len(symbols), {"dtype": build.real, "device": build.device}
+        count, like = len(symbols), (build.device, build.real)
         self.logits = build.parameter(
             1 + build.is_complex, count, 2 * build.levels + 1, spread=build.spread
         )
-        self._levels = torch.arange(build.levels, -build.levels - 1, -1).to(**like)
+        self._levels = torch.arange(build.levels, -build.levels - 1, -1).to(*like)
         self._signs = None
         if rivals:
             signs, bias = torch.zeros(count, count), torch.full((count,), torch.inf)
             for k, others in rivals.items():
                 signs[list(others), k], signs[k, k], bias[k] = -1, 1, 0
-            self._signs, self._bias = signs.to(**like), bias.to(**like)
+            self._signs, self._bias = signs.to(*like), bias.to(*like)
 
     def forward(self) -> Tensor:
         values = self.logits.softmax(-1) @ self._levels if self._build.levels else self.logits

@@ -63,7 +63,7 @@ class Network:
     that the matrix can be expected to need.
     """
 
-    widths: Sequence[int] = (200, 200)
+    widths: Sequence[Any] = (200, 200)
     _: KW_ONLY
     inputs: Sequence[Any] | None = None
     module: Any = None

@@ -176,7 +176,7 @@ def _start(system: System, start: Any) -> Pair | None:
         return None
     with located("the start"):
         is_matrices = isinstance(start, list | tuple)
-        given = read_given(*((system, tuple(start)) if is_matrices else (start, ())), {})
+        given = read_given(system, tuple(start), {}) if is_matrices else read_given(start, (), {})
         pair, own = given.pair, dict(given.system.parameters)
         values = {s: value for s, value in own.items() if s not in system.declared}
         pair = Pair(pair.first.xreplace(values), pair.second.xreplace(values))

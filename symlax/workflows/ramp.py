@@ -69,8 +69,8 @@ def ramp(
     require_at_most(count, MAX_CURVES, "the number of curves")
     curves = []
     with Deadline() as deadline, Progress("Ramping", count * options.steps, progress) as bar:
-        for final, (name, setting) in product(finals, settings.items()):
-            learner = new_learner(*setting, (first, second, None), samples, loss, start, options)
+        for final, (name, (system, own)) in product(finals, settings.items()):
+            learner = new_learner(system, own, (first, second, None), samples, loss, start, options)
             learner.descent.run(_ramped(learner, final, increment, every, options.steps), bar)
             if deadline.expired:
                 break

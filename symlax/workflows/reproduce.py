@@ -29,7 +29,7 @@ def reproduce(
     """Run the paper's experiments by its method, and `discover` on the same systems.
 
     experiments  oscillator, kdv, kdv-off-diagonal, heisenberg, sine-gordon, chiral,
-                 oscillator-ramp and heisenberg-ramp; all by default
+                 oscillator-ramp, heisenberg-ramp and plain-oscillator-ramp; all by default
     setting      "quick" shows that it runs; "full" is the paper's; "reduced" is the paper's for
                  the pairs, with smaller ramps
     """

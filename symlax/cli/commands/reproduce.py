@@ -16,7 +16,7 @@ def command(
         typer.Argument(
             metavar="[EXPERIMENT]...",
             help="oscillator, kdv, kdv-off-diagonal, heisenberg, sine-gordon, chiral, "
-            "oscillator-ramp or heisenberg-ramp. All by default.",
+            "oscillator-ramp, heisenberg-ramp or plain-oscillator-ramp. All by default.",
         ),
     ] = None,
     setting: Annotated[str, typer.Option(metavar="NAME", help="quick, reduced or full.")] = "quick",
