@@ -89,7 +89,7 @@ class Discovery(LaxResult):
     def from_data(cls, data: Mapping[str, Any], version: int) -> Self:
         system, pair, proof = proved_again(data)
         with located("others"):
-            pairs = [pair_from_dict(other["pair"], system) for other in data["others"]]
+            pairs = [pair_from_dict(other["pair"], system) for other in data.get("others", ())]
             others = tuple(LaxResult(system, other, prove(system, other)) for other in pairs)
         tried = tuple(
             Tried(
@@ -100,8 +100,12 @@ class Discovery(LaxResult):
                 int(row["flat"]),
                 None if row["closest"] is None else float(row["closest"]),
             )
-            for row in data["tried"]
+            for row in data.get("tried", ())
         )
-        seconds = {stage: float(value) for stage, value in dict(data["seconds"]).items()}
-        rest = int(data["seed"]), str(data["advice"]), bool(data["interrupted"])
+        seconds = {stage: float(value) for stage, value in dict(data.get("seconds", {})).items()}
+        rest = (
+            int(data.get("seed", 0)),
+            str(data.get("advice", "")),
+            bool(data.get("interrupted", False)),
+        )
         return cls(system, pair, proof, others, tried, seconds, *rest)

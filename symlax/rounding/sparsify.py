@@ -40,15 +40,16 @@ def recentre(problem: Problem, point: np.ndarray) -> np.ndarray:
 
     norms = np.linalg.norm(problem.matrices(point[None])[0], axis=(1, 2))
     present = norms > 1e-6 * norms.max()
-    best = -1.0  # at least one step, for a start may have held λ at a round number
-    for _ in range(6):
-        if best > 0.01:
-            break
-        shaken = point + gaussian(draw, _TOGETHER, problem.count) * (0.3 * np.abs(point) + 0.01)
+    best = evenness(point[None])[0]
+    # The first step is short and may lose a little, for a start may have held λ at a round number.
+    for step, allowance in ((0.02, 0.3), *[(0.3, 1)] * 5):
+        shaken = point + gaussian(draw, _TOGETHER, problem.count) * step * (np.abs(point) + 0.03)
         outcome = problem.solve(shaken, np.full(shaken.shape, FREE), 1e-4, 30)
         points = outcome.points[outcome.solved]
-        if len(points) and (scores := evenness(points)).max() > best:
+        if len(points) and (scores := evenness(points)).max() > allowance * best:
             point, best = points[scores.argmax()], scores.max()
+        if best > 0.01:
+            break
     return point
 
 
