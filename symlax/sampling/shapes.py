@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from symlax.algebra import UnsupportedError
 from symlax.ansatz import Ansatz
 from symlax.ansatz.bases import Level
 from symlax.ansatz.filling import check_unknowns, fill
@@ -96,7 +97,12 @@ class Shapes:
     @cached_property
     def table(self) -> Table:
         system, ansatz = self._system, self._ansatz
-        table = Table(*bases(system, stand_ins(system), ansatz, Level(ansatz.degree or 1)))
+        try:
+            table = Table(*bases(system, stand_ins(system), ansatz, Level(ansatz.degree or 1)))
+        except UnsupportedError as error:
+            raise UnsupportedError(
+                f"No ansatz can be derived. {error} Give each matrix in full, or as a network."
+            ) from None
         # A function that no pair of the whole theory can hold may still serve in one sector.
         table.terms = replace(table.terms, alive=np.ones(table.terms.count, dtype=bool))
         return table

@@ -217,6 +217,7 @@ def test_the_first_saved_format_still_opens(kind):
         ("kdv", {"gating": True}, "softmax"),
         ("kdv", {"start": ([["lam", 0], [0, 0]], [[0, 0], [0, 0]])}, "give lam a value"),
         ("nls", {"complex_entries": False}, "hold I"),
+        ("H = p**2/2 + atan(q)**2", {}, "or as a network"),
         ("u_t = k*u_xx", {}, "give k a value"),
         ("H = p**2/2 + sqrt(q - 9)", {}, "not finite"),
         ("pendulum", {"ansatz": Ansatz([[1, 0], [0, 1]], [[1, 0], [0, 1]])}, "no unknowns"),
