@@ -47,7 +47,8 @@ def history(result: Any, run: int = 0, ax: Any = None) -> np.ndarray:
         axes[0].set_ylabel("mean exponents")
     else:
         axes[0].plot(times, largest, color="black")
-        axes[0].set_yscale("log" if (largest > 0).all() else "linear")
+        if (largest > 0).all():
+            axes[0].set_yscale("log", nonpositive="mask")
     axes[1].plot(times, np.maximum(smallest, LOWEST_SALI), color="black")
     axes[2].plot(times, share, color="black")
     return axes

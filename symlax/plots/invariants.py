@@ -30,4 +30,6 @@ def invariants(result: Any, ax: Any = None) -> np.ndarray:
     room = 0.1 * np.abs(flat).max()
     axes[1].set(ylim=(low - room, high + room), xlabel="$t$", ylabel=result.invariant_name)
     axes[0].set_ylabel(f"entries of {result.matrix_name}")
+    if any(line.get_linestyle() == "--" for one in axes for line in one.lines):
+        axes[0].set_title("solid: real parts; dashed: imaginary parts", fontsize="medium")
     return axes

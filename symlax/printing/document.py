@@ -10,17 +10,20 @@ import sympy as sp
 
 from symlax.printing.escapes import escape_latex, escape_markdown
 from symlax.printing.layout import INDENT, Layout
+from symlax.printing.marks import Mark
 from symlax.printing.terminal import WIDTH, labelled, pretty
 from symlax.printing.tex import latex, latex_name
 from symlax.systems.messages import printable
 from symlax.systems.model import System
 from symlax.systems.pair import Pair
 from symlax.systems.tables import pair_names
+from symlax.systems.text import LONG_SUM
 
 # The width of a line, in ems.
 _ARTICLE = 34
 _SCREEN = 48
 _SUBSCRIPTED = re.compile(r"\b([ACD]_[A-Za-z][A-Za-z0-9]{0,5})\b", re.ASCII)
+_ESCAPED_SUBSCRIPTED = re.compile(r"\b([ACD])&#95;([A-Za-z][A-Za-z0-9]{0,5})\b(?!&)", re.ASCII)
 _ROWS_AT_ONCE = 200  # TeX holds a whole alignment in memory
 
 
@@ -118,13 +121,13 @@ def as_markdown(blocks: Iterable[Block]) -> str:
         if isinstance(block, list):
             parts.append(f"$$\\begin{{aligned}}\n{_aligned(block)}\n\\end{{aligned}}$$")
         elif isinstance(block, Table):
-            cells = _cells(block, escape_markdown, lambda e: _math(e).replace("|", r"\vert "))
+            cells = _cells(block, _prose, lambda e: _math(e).replace("|", r"\vert "))
             cells.insert(1, [":--"] * len(block.header))
             parts.append("\n".join(f"| {' | '.join(row)} |" for row in cells))
         elif isinstance(block, Heading):
             parts.append(f"**{escape_markdown(block.text)}**")
         else:
-            parts.append(escape_markdown(block))
+            parts.append(_prose(block))
     return "\n\n".join(parts)
 
 
@@ -159,6 +162,13 @@ def breakable(text: str) -> str:
     return "".join(parts)
 
 
+def _prose(text: str) -> str:
+    """Escaped Markdown, with A_x and its like as symbols."""
+    return _ESCAPED_SUBSCRIPTED.sub(
+        lambda match: f"${latex_name('_'.join(match.groups()))}$", escape_markdown(text)
+    )
+
+
 def _with_breaks(text: str) -> str:
     parts = re.split(r"(\S{20})(?=\S{10})", text)
     return "".join(escape_latex(p) + r"\allowbreak{}" * (k % 2) for k, p in enumerate(parts))
@@ -175,7 +185,16 @@ def _rows(formulas: list[Formula], room: float, *, scale: bool = False) -> list[
 
 
 def _aligned(formulas: list[Formula]) -> str:
-    return " \\\\\n".join(_rows(formulas, _SCREEN))
+    rows = _rows(list(map(_for_a_browser, formulas)), _SCREEN)
+    # MathJax leaves no room between rows, so tall ones would touch.
+    is_tall = any(r"\frac" in row or r"\begin" in row for row in rows)
+    return (" \\\\[1ex]\n" if is_tall else " \\\\\n").join(rows)
+
+
+def _for_a_browser(formula: Formula) -> Formula:
+    terms = len(formula.value.args) if isinstance(formula.value, sp.Add) else 0
+    note = rf"\text{{a sum of {terms:,} terms; print the result to see it}}"
+    return formula._replace(value=Mark("", note)) if terms > LONG_SUM else formula
 
 
 def _math(expression: sp.Basic) -> str:

@@ -47,8 +47,9 @@ def common_factor(cells: Sequence[sp.Expr]) -> tuple[sp.Expr, list[sp.Expr]]:
         elif all(e.is_Rational and e * exponents[0] > 0 for e in exponents):
             factor *= base ** min(exponents, key=abs)
     factor *= sp.I if all(sp.I in sp.Mul.make_args(rest) for rest in rests) else 1
-    inverse = 1 / factor
-    return factor, [sp.Add(*(term * inverse for term in sp.Add.make_args(c))) for c in cells]
+    # One by one: sympy multiplies 2·(λ + 1) out, and then it would not cancel.
+    inverses = [1 / part for part in sp.Mul.make_args(factor)]
+    return factor, [sp.Add(*(sp.Mul(t, *inverses) for t in sp.Add.make_args(c))) for c in cells]
 
 
 def by_power(cells: Sequence[sp.Expr]) -> dict[sp.Expr, list[sp.Expr]]:

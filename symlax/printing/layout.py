@@ -82,11 +82,12 @@ class Layout:
         """One for each power of λ, with its common factor out, unless they all share a factor."""
         factor, rest = common_factor([value])
         groups = by_power(rest)
-        outside = factor if len(groups) > 1 and not factor.is_number else sp.S.One
+        is_outside = len(groups) > 1 and not factor.is_number
+        outside, inner = (factor, sp.S.One) if is_outside else (sp.S.One, factor)
         summands = []
         for power, parts in groups.items():
             common, (part,) = common_factor(parts)
-            lead = factor / outside * power * common
+            lead = inner * power * common
             if part.is_Add and lead not in (1, -1):
                 inside = enclosed(pieces(part, self.show, self.room))
                 summands.append(with_factor(lead, inside, self.show))
@@ -109,10 +110,8 @@ class Layout:
         factor, rest = common_factor(list(matrix))
         groups = by_power(rest)
         has_sum = any(f.as_base_exp()[0].is_Add for f in sp.Mul.make_args(factor))
-        outside = factor if len(groups) > 1 and has_sum else sp.S.One
-        blocks = (
-            self._block(factor / outside * p, cells, matrix.cols) for p, cells in groups.items()
-        )
+        outside, inner = (factor, sp.S.One) if len(groups) > 1 and has_sum else (sp.S.One, factor)
+        blocks = (self._block(inner * p, cells, matrix.cols) for p, cells in groups.items())
         return self._sum(self._times(outside, [summand for b in blocks for summand in b]))
 
     def _block(

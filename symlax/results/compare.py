@@ -84,7 +84,7 @@ class CompareResult(Result):
                     blocks += [f"In the {which} pair, replace λ by:", Formula("", value)]
             blocks += [Formula(relation, 0) for relation in change.curve]
             blocks += [f"In the second pair, negate {symbol}." for symbol in change.negated]
-            rule = "A to g A g^-1 + (Dg) g^-1" if self.system.is_field else "L to g L g^-1"
+            rule = "A to g A g⁻¹ + (Dg) g⁻¹" if self.system.is_field else "L to g L g⁻¹"
             blocks += [f"The gauge that takes {rule}:", Formula("g", found.gauge)]
         if self._rest:
             harmless = (

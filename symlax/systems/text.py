@@ -5,6 +5,8 @@ from sympy.printing.str import StrPrinter
 
 from symlax.systems.model import System
 
+LONG_SUM = 300  # terms
+
 
 def to_text(expression: sp.Expr | int, system: System | None = None) -> str:
     """An expression in the syntax of system files.
@@ -20,6 +22,17 @@ class FilePrinter(StrPrinter):
     def __init__(self, names: set[str]) -> None:
         super().__init__()
         self.names = names
+        self._calls: dict[sp.Expr, str] = {}
+
+    def _as_ordered_terms(self, total: sp.Add, order: str | None = None) -> list[sp.Expr]:
+        """sympy's order for reading costs terms × distinct factors. Nobody reads a long sum."""
+        is_long = len(total.args) > LONG_SUM
+        return list(total.args) if is_long else super()._as_ordered_terms(total, order)
+
+    def _print_Function(self, call: sp.Expr) -> str:
+        if call not in self._calls:
+            self._calls[call] = super()._print_Function(call)
+        return self._calls[call]
 
     def _print_ImaginaryUnit(self, _: sp.Expr) -> str:
         return "sqrt(-1)" if "I" in self.names else "I"

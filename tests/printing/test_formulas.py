@@ -9,7 +9,7 @@ import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from symlax import catalogue, lam
+from symlax import as_system, catalogue, lam
 from symlax.printing import (
     Formula,
     Heading,
@@ -23,6 +23,8 @@ from symlax.printing import (
     pretty,
     system_blocks,
 )
+from symlax.printing.factors import common_factor
+from symlax.systems import parse_expression
 
 u, u_x, x, t = sp.symbols("u u_x x t")
 HOSTILE = r"\input{absent} }$%&#_^~ [ </script> λ² Hénon–Heiles 孤 ^^5c " + "\x1b[2J\n"
@@ -92,3 +94,21 @@ def test_latex_compiles(tmp_path):
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "all.tex"]
     done = subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True)
     assert done.returncode == 0, done.stdout.decode(errors="replace")[-1000:]
+
+
+def test_a_shared_denominator_with_a_number_cancels():
+    a, b = sp.symbols("a b")
+    pole = 1 / (lam**2 + 1)
+    factor, cells = common_factor([sp.Mul(a, pole, sp.S.Half), sp.Mul(b, lam, pole, sp.S.Half)])
+    assert (sp.cancel(factor / pole), cells) == (sp.S.Half, [a, b * lam])
+
+
+def test_markdown_sets_the_names_of_matrices_as_symbols():
+    assert as_markdown(["A_x, but not A_x_y or $A"]).startswith("$A_{x}$, but not A&#95;x&#95;y")
+
+
+def test_a_very_long_sum_is_whole_in_text_and_named_in_a_browser():
+    total = sp.Add(*(k * u ** (k % 100) * sp.exp(u) ** (k // 100) for k in range(1, 401)))
+    system = as_system("u_t = u_x")
+    assert parse_expression(pretty(total), system) == total
+    assert "a sum of 400 terms" in as_markdown([Formula("F", total)])
