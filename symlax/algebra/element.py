@@ -19,12 +19,13 @@ class Element:
     algebraic generator. Build elements through a ring, not with this constructor.
     """
 
-    __slots__ = ("_denominator", "_numerator", "tower")
+    __slots__ = ("_denominator", "_hash", "_numerator", "tower")
 
     def __init__(self, tower: Tower, numerator: Polynomial, denominator: Polynomial) -> None:
         self.tower = tower
         self._numerator = numerator
         self._denominator = denominator
+        self._hash: int | None = None
 
     def parts(self) -> tuple[Polynomial, Polynomial]:
         """Numerator and denominator, valid until the tower gains a generator."""
@@ -120,7 +121,9 @@ class Element:
         return self.parts() == self._coerce(other).parts()
 
     def __hash__(self) -> int:
-        return hash(repr(self))
+        if self._hash is None:
+            self._hash = hash(repr(self))
+        return self._hash
 
     def __repr__(self) -> str:
         return f"({self._numerator})/({self._denominator})"

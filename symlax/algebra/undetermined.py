@@ -16,13 +16,16 @@ from typing import Any
 from flint import fmpq, nmod
 
 from symlax.algebra.element import Element, Polynomial
-from symlax.algebra.elimination import Elimination, Vector, by_last_column
+from symlax.algebra.elimination import Elimination, Vector, add_multiple, by_last_column
 from symlax.algebra.points import Point
 from symlax.algebra.tower import Tower
 
 Column = Mapping[Any, Element] | Iterable[tuple[Hashable, Element]]
 Solution = dict[int, Element]
 _Coefficient = tuple[tuple[int, fmpq], ...]  # (number of a monomial in the constants, its factor)
+
+_DENSE_ENTRIES = 100_000  # past so many, equations are sampled
+_SPARE_ROWS = 3  # in a sample, for each unknown
 
 
 class LinearAnsatz:
@@ -57,6 +60,7 @@ class LinearAnsatz:
         self._pieces: dict[tuple[int, str], list[tuple[int, _Coefficient]]] = {}
         rows = [row for terms in equations.values() for row in self._rows_of(terms)]
         self._rows, self._open = _without_forced_zeros(rows, self.unknowns)
+        self._is_dense = sum(map(len, self._rows)) > _DENSE_ENTRIES
         self._values = [self._constant(exponents) for exponents in self._monomials]
 
     def kernel(self) -> list[Solution]:
@@ -97,6 +101,7 @@ class LinearAnsatz:
         return rows.values()
 
     def _split(self, polynomial: Polynomial) -> list[tuple[int, _Coefficient]]:
+        self.tower.meter(10 * len(polynomial))
         pieces: dict[int, _Coefficient] = {}
         functions, monomials = self._functions, self._monomials
         for exponents, number in zip(polynomial.monoms(), polynomial.coeffs(), strict=True):
@@ -113,12 +118,27 @@ class LinearAnsatz:
         return self.tower.polynomial(value)
 
     def _modular(self, seed: int) -> tuple[dict[int, Vector], list[Vector]]:
-        """The solutions by their last columns, and the equations, at a point modulo a prime."""
+        """The solutions by their last columns, and the equations, at a point modulo a prime.
+
+        Of many long equations a sample is taken, and then of those that its solutions violate.
+        """
         point = Point(self.tower, seed)
         values = [nmod(point(value), point.prime) for value in self._values]
-        residues = [_evaluated(row, values) for row in self._rows]
-        kernel = Elimination(map(dict, residues)).kernel(self._open, nmod(1, point.prime))
-        return by_last_column(kernel.values()), residues
+        rows, enough = self._rows, _SPARE_ROWS * len(self._open)
+        residues: list[Vector] = [{} for _ in rows]
+        unmet = list(range(len(rows)))
+        while True:
+            stride = max(1, len(unmet) // enough) if self._is_dense else 1
+            for i in unmet[::stride]:
+                self.tower.meter(10 * len(rows[i]))
+                residues[i] = _evaluated(rows[i], values)
+            kernel = Elimination(map(dict, residues)).kernel(self._open, nmod(1, point.prime))
+            trial: Vector = {}
+            for weight, vector in zip(point.random(len(kernel)), kernel.values(), strict=True):
+                add_multiple(trial, weight, vector)
+            unmet = [i for i in unmet if stride > 1 and _violates(trial, rows[i], values)]
+            if not unmet:
+                return by_last_column(kernel.values()), residues
 
     def _solutions(self, only_last: bool) -> list[Solution]:
         if not self._open or (only_last and self.unknowns - 1 not in self._open):
@@ -175,6 +195,11 @@ def _add(left: _Coefficient, right: _Coefficient) -> _Coefficient:
 def _evaluated(row: dict[int, _Coefficient], values: list[nmod]) -> Vector:
     residues = ((j, sum(values[m] * number for m, number in terms)) for j, terms in row.items())
     return {j: residue for j, residue in residues if residue}
+
+
+def _violates(vector: Vector, row: dict[int, _Coefficient], values: list[nmod]) -> bool:
+    shared = _evaluated({j: row[j] for j in row.keys() & vector.keys()}, values)
+    return bool(sum(vector[j] * residue for j, residue in shared.items()))
 
 
 def _without_forced_zeros(rows: list[Vector], unknowns: int) -> tuple[list[Vector], set[int]]:

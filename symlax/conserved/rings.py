@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import sympy as sp
 
@@ -14,7 +13,7 @@ from symlax.errors import InputError
 from symlax.proof.connection import Connection, failure
 from symlax.systems import Pair, System
 from symlax.systems.calculus import system_ring
-from symlax.systems.untangle import untangled
+from symlax.systems.untangle import solvable_form
 
 
 class Rings:
@@ -37,11 +36,3 @@ class Rings:
 
     def from_exact(self, element: Element) -> sp.Expr:
         return self._backward(spell(self.exact, element))
-
-
-def solvable_form(system: System) -> tuple[System, Callable[[Any], Any], Callable[[Any], Any]]:
-    """The system in variables that let its constraints be solved, and the ways there and back."""
-    change = untangled(system)
-    if change is None:
-        return system, lambda item: item, lambda item: item
-    return change.system, change.forward, change.backward

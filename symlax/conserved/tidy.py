@@ -8,6 +8,7 @@ from functools import reduce
 from math import prod
 from operator import itemgetter
 
+import sympy as sp
 from flint import fmpq
 
 from symlax.algebra import Element, Ring, coordinates
@@ -62,7 +63,10 @@ def normaliser(ring: Ring, element: Element) -> Element:
     scale *= constant_factor(element.parts()[1], ring)
     numbers = (element * scale).parts()[0].coeffs()
     scale /= reduce(fmpq.gcd, numbers, fmpq(0))
-    if any(ring.generators[k].kind == "exp" for k in state):  # exp(iu) + exp(−iu) is 2 cos(u)
+    exponentials = (
+        ring.generators[k].expression for k in state if ring.generators[k].kind == "exp"
+    )
+    if any(e.has(sp.I) for e in exponentials):  # exp(iu) + exp(−iu) is 2 cos(u)
         scale /= ring(ring.to_sympy(element * scale).as_content_primitive()[0])
     return scale
 

@@ -15,8 +15,9 @@ from symlax.pairs.rings import connection_of, curvature
 from symlax.pairs.spelling import spell
 from symlax.pairs.terms import Alphabet, Monomial, times
 from symlax.proof.connection import Connection
-from symlax.systems import Equation, Jet, Pair, System
+from symlax.systems import Equation, Jet, Pair, System, change_variables
 from symlax.systems.calculus import SystemRing
+from symlax.systems.untangle import untangled
 
 
 class Encoded(NamedTuple):
@@ -31,6 +32,21 @@ def encoded_equations(system: System, pair: Pair) -> Encoded:
     held = system.jets_in(sp.Tuple(pair.first, pair.second))
     if not system.is_field and (moving := [s for s, jet in held.items() if jet.t]):
         raise InputError(f"the pair holds {moving[0]}. Make it a variable of its own.")
+    change = untangled(system)
+    if change is None:
+        return _encoded(system, pair)
+    equations, conditions = _encoded(change.system, change.forward(pair))
+    conditions = tuple(map(change.backward, conditions))
+    if len(equations) < len(system.variables) or len({lhs[1:] for lhs, _ in equations}) > 1:
+        # Only a full set of like equations can be solved for the system's own variables.
+        unsolved = (change.backward(lhs.symbol - rhs) for lhs, rhs in equations)
+        return Encoded((), (*unsolved, *conditions))
+    moving = replace(change.system, equations=equations)
+    own = change_variables(moving, change.backward.matrix, system.variables).system
+    return Encoded(own.equations, conditions)
+
+
+def _encoded(system: System, pair: Pair) -> Encoded:
     found: dict[sp.Symbol, Equation] = {}
     while True:
         connection = connection_of(replace(system, equations=tuple(found.values())), pair)

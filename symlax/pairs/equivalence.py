@@ -23,6 +23,7 @@ from symlax.proof.connection import Connection, failure
 from symlax.proof.work import WORK_LIMIT, Meter, OutOfWork
 from symlax.systems import Pair, System, lam
 from symlax.systems.calculus import SystemRing
+from symlax.systems.untangle import untangled
 
 Outcome = Literal["equivalent", "special case", "different", "undecided"]
 
@@ -57,6 +58,11 @@ class Comparison:
 
 
 def compare_pairs(system: System, first: Pair, second: Pair) -> Comparison:
+    if change := untangled(system):
+        found = compare_pairs(change.system, change.forward(first), change.forward(second))
+        back = change.backward
+        invariants = tuple(Invariant(name, back(a), back(b)) for name, a, b in found.invariants)
+        return replace(found, map=found.map and Map(*map(back, found.map)), invariants=invariants)
     for name, pair in (("first", first), ("second", second)):
         if finding := failure(connection_of(system, pair)):
             raise InputError(f"the {name} pair does not belong to this system. {finding.reason}")

@@ -11,6 +11,7 @@ from symlax.pairs.spelling import spell_matrix
 from symlax.pairs.terms import Alphabet
 from symlax.proof.connection import Connection
 from symlax.systems import Pair, System, lam, pair_names
+from symlax.systems.untangle import solvable_form
 
 
 def with_lam(pair: Pair, value: sp.Expr) -> Pair:
@@ -42,8 +43,10 @@ def apply_gauge(system: System, pair: Pair, gauge: sp.ImmutableMatrix) -> Pair:
             f"the gauge g is {gauge.rows}×{gauge.cols} but {pair_names(system)[0]} is "
             f"{pair.first.rows}×{pair.first.rows}. They must have the same size."
         )
+    system, forward, backward = solvable_form(system)
+    pair, gauge = forward(pair), forward(gauge)
     connection = connection_of(system, pair, gauge)
-    return as_pair(transformed(connection, connection.ring.matrix(gauge)), pair)
+    return backward(as_pair(transformed(connection, connection.ring.matrix(gauge)), pair))
 
 
 def as_pair(connection: Connection, like: Pair) -> Pair:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import sympy as sp
 
@@ -20,6 +20,8 @@ from symlax.pairs.terms import Alphabet, Monomial
 from symlax.proof import VERDICTS, Proof, prove
 from symlax.proof.connection import failure
 from symlax.systems import Pair, System
+from symlax.systems.change import Substitution
+from symlax.systems.untangle import untangled
 
 _MAX_UNKNOWNS = 700
 _CONVENTION_COST = 1.1  # more than one misprint, less than two
@@ -45,6 +47,9 @@ class Spectral(NamedTuple):
     frozen: sp.Expr | None
 
 
+Found = TypeVar("Found", Repair, Spectral)
+
+
 class Version(NamedTuple):
     """The given pair in one convention."""
 
@@ -58,6 +63,9 @@ def nearest_pair(system: System, pair: Pair) -> tuple[Repair | None, str]:
     A better verdict wins, and then fewer changed terms. A repair that ends in a fake counts only
     if it is tiny: setting enough terms to zero makes any pair flat.
     """
+    if change := untangled(system):
+        best, holds_if = nearest_pair(change.system, change.forward(pair))
+        return best and _carried_back(best, change.backward), holds_if
     connection = connection_of(system, pair)
     contest = _Contest(Alphabet(connection.ring, numeric=True), pair)
     others = [Version(multiplied(pair, a, b), words) for a, b, words in conventions(system)]
@@ -76,6 +84,11 @@ def nearest_pair(system: System, pair: Pair) -> tuple[Repair | None, str]:
     if not contest.repairs:
         contest.enter(keeping_first(connection, pair, slice(2, 3)))
     return max(contest.repairs, key=_merit, default=None), holds.words if holds else ""
+
+
+def _carried_back(found: Found, backward: Substitution) -> Found:
+    pair = backward(found.pair)
+    return found._replace(pair=pair, proof=prove(backward.target, pair))
 
 
 def _merit(repair: Repair) -> tuple[int, float]:
@@ -168,6 +181,9 @@ def with_spectral_parameter(system: System, pair: Pair, proof: Proof) -> Spectra
     def worth(candidate: Proof) -> tuple[int, int]:
         return VERDICTS.index(candidate.verdict), len(candidate.integrals)
 
+    if change := untangled(system):
+        best = with_spectral_parameter(change.system, change.forward(pair), proof)
+        return best and _carried_back(best, change.backward)
     best = None
     for new, value, frozen in insertions(system, pair):
         proved = prove(system, new)

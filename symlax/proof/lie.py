@@ -24,14 +24,21 @@ def diagonal_sum(matrix: nmod_mat) -> int:
 
 
 def closure(
-    point: Point, seeds: Iterable[nmod_mat], images: Callable[[nmod_mat], Iterable[nmod_mat]]
+    point: Point,
+    seeds: Iterable[nmod_mat],
+    images: Callable[[nmod_mat], Iterable[nmod_mat]],
+    *,
+    traceless: bool = False,
 ) -> list[nmod_mat]:
-    """A basis of the smallest space that holds the seeds and each member's images."""
+    """A basis of the smallest space that holds the seeds and each member's images.
+
+    If they are all known to be `traceless`, it is complete one dimension sooner.
+    """
     span = Span(point.prime)
     basis = [seed for seed in seeds if span.add(seed.entries())]
     for member in basis:  # it grows as we go
         size = member.nrows() ** 2
-        if len(basis) < size:
+        if len(basis) < size - traceless:
             point.tower.meter(20 * size * len(basis))
             basis += [image for image in images(member) if span.add(image.entries())]
     return basis
@@ -40,7 +47,10 @@ def closure(
 def lie_algebra(point: Point, generators: Sequence[nmod_mat]) -> list[nmod_mat]:
     """A basis of the Lie algebra that the matrices generate."""
     independent = closure(point, generators, lambda _: [])
-    return closure(point, independent, lambda x: [bracket(x, y) for y in independent])
+    traceless = not any(map(diagonal_sum, independent))
+    return closure(
+        point, independent, lambda x: [bracket(x, y) for y in independent], traceless=traceless
+    )
 
 
 def derived_series(point: Point, basis: list[nmod_mat]) -> list[int]:

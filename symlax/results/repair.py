@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -62,7 +62,8 @@ class RepairResult(LaxResult):
     def _changes(self) -> list[Change]:
         if self.pair is None or self.pair == self.given:
             return []
-        alphabet = Alphabet(connection_of(self.system, self.given).ring, numeric=True)
+        unbound = replace(self.system, constraints=())  # terms are compared as they are written
+        alphabet = Alphabet(connection_of(unbound, self.given).ring, numeric=True)
         return Distance(alphabet, self.given)(self.pair)[1]
 
     def blocks(self) -> list[Block]:

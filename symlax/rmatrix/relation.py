@@ -8,14 +8,14 @@ from itertools import product
 
 import sympy as sp
 
-from symlax.algebra import Element, Matrix
-from symlax.conserved.rings import solvable_form
+from symlax.algebra import Element, Matrix, scale
 from symlax.conserved.spelling import spell_constant, unused_name
 from symlax.errors import InputError
 from symlax.proof.connection import Connection
 from symlax.proof.liouville import PhaseSpace
 from symlax.systems import System, lam
 from symlax.systems.calculus import SystemRing
+from symlax.systems.untangle import solvable_form
 
 Index = tuple[int, ...]
 Tensor = dict[Index, Element]  # (i, j, k, l) ↦ the coefficient of E_ij ⊗ E_kl, without zeros
@@ -42,6 +42,7 @@ class Relation:
             ring(copy.get(lam, 0))
             ring.bind_curve([relation.xreplace(copy) for relation in curve])
         self.second = ring.matrix(lax.xreplace(self.copies[1]))
+        self._negated = [scale(-1, lax) for lax in (self.first, self.second)]
         ring.meter = meter
         space = PhaseSpace(ring)
         if space.poisson is None:
@@ -85,7 +86,7 @@ class Relation:
             if lax[b][k]:
                 yield (*before, a, k, *after), lax[b][k]
             if lax[k][a]:
-                yield (*before, k, b, *after), -lax[k][a]
+                yield (*before, k, b, *after), self._negated[space][k][a]
 
     def is_solved_by(self, r: Tensor) -> bool:
         sides = [(0, r), (1, self.combine((-1, self.swapped(r))))]

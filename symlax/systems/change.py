@@ -94,7 +94,8 @@ def change_variables(
     new = build.declarations(system.kind, variables, system.symbols, system.parameters)
     forward = Substitution(system, new, matrix, x_scale, t_scale)
     constraints = tuple(map(forward, system.constraints))
-    new = replace(new, equations=_equations(inverse, forward), constraints=constraints)
+    equations = _equations(inverse, forward) if system.equations else ()
+    new = replace(new, equations=equations, constraints=constraints)
     if system.hamiltonian is not None and system.brackets is not None:
         brackets = _brackets(inverse, system.brackets, forward)
         new = _with_hamiltonian(new, t_scale * system.hamiltonian, brackets, forward)

@@ -6,7 +6,8 @@ and fractions swell beyond reach.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
@@ -44,7 +45,7 @@ def untangled(system: System) -> Change | None:
     ]:
         if len(row_reduce([*chosen, form])) > len(chosen):
             chosen.append(form)
-    orders = [{system.equations[k].lhs[1:] for k in form} for form in chosen]
+    orders = [{system.equations[k].lhs[1:] for k in form} for form in chosen if system.equations]
     if all(len(form) == 1 for form in chosen) or any(len(alike) > 1 for alike in orders):
         return None
     from symlax.systems.change import change_variables
@@ -55,6 +56,14 @@ def untangled(system: System) -> Change | None:
         for i in range(size)
     ]
     return change_variables(system, inverse, system.variables)
+
+
+def solvable_form(system: System) -> tuple[System, Callable[[Any], Any], Callable[[Any], Any]]:
+    """The system in variables that let its constraints be solved, and the ways there and back."""
+    change = untangled(system)
+    if change is None:
+        return system, lambda item: item, lambda item: item
+    return change.system, change.forward, change.backward
 
 
 def _bases(expressions: list[sp.Expr]) -> list[sp.Expr]:

@@ -53,3 +53,12 @@ def test_dense_equations_with_large_solutions():
     (solution,) = LinearAnsatz(ring, columns).kernel()
     assert not any(ring.total([row[j] * c for j, c in solution.items()]) for row in matrix)
     assert solution[45] == 1
+
+
+def test_a_sample_of_many_equations_misses_no_rare_one():
+    """All the rows but one, which no sample holds, say that the unknowns add up to zero."""
+    ring, count = new_ring(), 30
+    columns = [dict.fromkeys(range(4000), ring.one) for _ in range(count)]
+    columns[0][1] = ring.number(2)
+    kernel = LinearAnsatz(ring, columns).kernel()
+    assert kernel == [{1: -ring.one, j: ring.one} for j in range(2, count)]
