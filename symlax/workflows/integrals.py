@@ -13,7 +13,7 @@ from symlax.results.integrals import IntegralsResult
 from symlax.systems import PairParts, as_system
 from symlax.systems.files import TABLES
 from symlax.workflows.given import Given, read_given
-from symlax.workflows.load import is_saved, load
+from symlax.workflows.load import load_source
 
 
 def integrals(
@@ -37,7 +37,7 @@ def integrals(
     if count is not None and searches:
         raise InputError("a count is for the laws from a pair, and a degree for those without.")
     if searches:
-        given = Given(as_system(opened(source)), PairParts())
+        given = Given(as_system(load_source(source)), PairParts())
     else:
         given = read_if_given(source, matrices, named)
     has_pair = given.parts != PairParts()
@@ -48,15 +48,9 @@ def integrals(
         return IntegralsResult(given.system, *find(given.moving_system, request, time_limit))
 
 
-def opened(source: Any) -> Any:
-    """The result that a file holds. Anything else stays as it is."""
-    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
-    return load(source) if is_file and is_saved(source) else source
-
-
 def read_if_given(source: Any, matrices: tuple[Any, ...], named: Mapping[str, Any]) -> Given:
     """A system, with whichever matrices come with it: perhaps none."""
-    source = opened(source)
+    source = load_source(source)
     is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
     has_tables = isinstance(source, Mapping) and not source.keys().isdisjoint(TABLES)
     if matrices or named or is_file or has_tables or getattr(source, "pair", None):

@@ -9,7 +9,8 @@ from symlax.errors import InputError
 from symlax.results.r_matrix import RMatrixResult
 from symlax.rmatrix.brackets import KEY, bracket_texts
 from symlax.systems import pair_names
-from symlax.workflows.integrals import opened, read_if_given
+from symlax.workflows.integrals import read_if_given
+from symlax.workflows.load import load_source
 
 
 def r_matrix(
@@ -25,7 +26,7 @@ def r_matrix(
     the matrix after it, or as `L=` or `A_x=`. Fields need ultralocal `brackets`, such as
     `["{q, r} = -I"]` or `{(q, r): -I}`, and get the r of {A₁, A₂} = [r₁₂, A₁ + A₂] δ(x − y).
     """
-    source = opened(source)
+    source = load_source(source)
     if isinstance(source, RMatrixResult) and not (matrices or named):
         own = bracket_texts(source.local) if source.system.is_field else None
         return source.solve(source.system, source.lax, source.curve, brackets or own, time_limit)

@@ -30,7 +30,7 @@ from symlax.systems.members import member
 from symlax.workflows.campaign import Campaign
 
 # Efforts, in estimated seconds: a lead's first try; and the scan's least, in all and after a find.
-_FIRST_TRY, _LEAST_EFFORT, _PATIENCE = 0.5, 100.0, 3.0
+_FIRST_TRY, _LEAST_EFFORT, _PATIENCE = 0.5, 80.0, 3.0
 
 
 def scan(
