@@ -22,6 +22,8 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 MAX_JOBS = 1024
+# A process takes about 200 MB, so more than these start only if `jobs` asks for them.
+_DEFAULT_PROCESSES = 8
 _WAKE_SECONDS = 0.05
 # For each worker: the outcomes that may wait for their turn behind a slow task.
 _BACKLOG = 16
@@ -47,6 +49,7 @@ class Workers:
         self._submit: Callable[[Callable[[], Any]], Future] | None = None
         self._unpack: Callable[[Future], Any] = Future.result
         self._processes: Any = None
+        self._most_processes = _DEFAULT_PROCESSES if self.count < 0 else self.count
         self._in_flight_each = 2
         self._modules_seen = 0
 
@@ -138,7 +141,7 @@ class Workers:
         if self._processes is None:
             from symlax.runner.processes import Processes
 
-            self._processes = Processes(self.count, warm_up)
+            self._processes = Processes(min(self.count, self._most_processes), warm_up)
             self._cleanup.callback(self._processes.close)
         return self._processes.submit(call) if self._processes.are_ready else meanwhile(call)
 

@@ -101,7 +101,7 @@ class Campaign:
         }
 
     def _is_done(self) -> bool:
-        """A pair that is complex, lives on a curve or may be too large gets a short while to be bettered."""
+        """A pair that is complex, on a curve or larger than 2×2 has a while to be bettered."""
         found = self.harvest.genuine
         if len(found) < self.pairs:
             return False
