@@ -10,8 +10,8 @@ import symlax
 
 TARGET = 1.7
 CASES = {
-    "one ansatz": ("kuramoto-sivashinsky", {"size": 4, "degree": 2, "starts": 40_000}),
-    "the default search": ("kdv-burgers", {"starts": 250_000}),
+    "one ansatz": ("kuramoto-sivashinsky", {"size": 4, "degree": 2, "starts": 30_000}),
+    "the default search": ("kdv-burgers", {"starts": 700_000}),
 }
 
 

@@ -110,6 +110,8 @@ class Workers:
         submit = self._submit
         if warm_up and not self.is_remote:
             submit = partial(self._submit_to_processes, warm_up, self._submit)
+            # Processes go on working while the caller holds the GIL, if they have tasks.
+            self._in_flight_each = 6 if self._processes and self._processes.are_ready else 2
         futures = (submit(partial(function, task)) for task in tasks)
         queue: deque[Future] = deque()
         try:

@@ -83,6 +83,7 @@ class Arm:
     weight: float
     fee: float = 0.0
     spent: float = 0.0
+    longest: float = 0.0
     turns: int = 0
     starts: int = 0
     flat: int = 0
@@ -93,6 +94,7 @@ class Arm:
 
     def absorb(self, report: Report) -> None:
         self.spent += report.effort
+        self.longest = max(self.longest, float(report.effort))
         self.starts += report.starts
         self.flat += report.flat
         self.unknowns = max(self.unknowns, report.unknowns)
@@ -154,8 +156,9 @@ class Schedule:
     def next_round(self) -> list[tuple[Arm, Task]]:
         """Rounds grow, so that an easy system ends early and a long run can fill a cluster."""
         self.rounds += 1
-        length = int(np.clip(2 * self.spent**0.5 + self.spent / 4, 1, 256))
-        length = max(length, min(self.rounds // 2, 8))
+        length = int(np.clip(self.rounds // 2, 1, 8))
+        if self.spent >= _INLINE_EFFORT:
+            length = int(min(16 + 4 * self.spent**0.5, 512))
         planned: dict[int, float] = {}
         tasks: list[tuple[Arm, Task]] = []
         while len(tasks) < length:
@@ -167,9 +170,12 @@ class Schedule:
             if trial is None:
                 continue
             effort = float(np.clip(0.3 * arm.spent, _LEAST_EFFORT, _MOST_EFFORT))
-            planned[number] = planned.get(number, 0) + effort
+            planned[number] = planned.get(number, 0) + max(effort, arm.fee)
             arm.turns += 1
             tasks.append((arm, Task(trial, effort, (self._seed, number, arm.turns))))
+        if self.spent >= _INLINE_EFFORT:
+            # With the long tasks first, the workers finish together.
+            tasks.sort(key=lambda item: -max(item[1].effort, item[0].longest, 3 * item[0].fee))
         return tasks
 
     def reports(
