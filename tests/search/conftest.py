@@ -16,4 +16,4 @@ def file():
 @pytest.fixture
 def discover():
     """A search that the clock cannot change."""
-    return partial(symlax.discover, time_limit=None, starts=20_000, jobs=1)
+    return partial(symlax.discover, time_limit=None, starts=400_000, jobs=1)

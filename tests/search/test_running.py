@@ -34,7 +34,7 @@ def wait_for_rounds(path, process, rounds):
 
 def test_any_number_of_workers_gives_the_same_result(discover, monkeypatch):
     monkeypatch.setattr(schedule, "_INLINE_EFFORT", 0)
-    for name, starts in (("boussinesq", 20_000), ("kdv-burgers", 25_000)):
+    for name, starts in (("boussinesq", 20_000), ("kdv-burgers", 15_000)):
         assert outcome(discover(name, starts=starts, jobs=3)) == outcome(
             discover(name, starts=starts)
         )

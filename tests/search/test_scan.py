@@ -23,7 +23,7 @@ def values(result):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("fifth-order KdV", {"degree": 1, "starts": 8000}),
+        ("fifth-order KdV", {"degree": 1, "starts": 20_000}),
         ("oscillators (55), H₁", {}),
         ("oscillators (55), H₂", {"size": 2, "starts": 1000}),
         ("magnet (57)", {}),
