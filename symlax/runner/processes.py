@@ -34,7 +34,22 @@ class Processes:
         return self._first.done() and self._first.exception() is None
 
     def submit(self, call: Callable[[], Any]) -> Future:
-        return self._pool.submit(call)
+        """A future of the caller's own, for loky cannot shut down with a cancelled one."""
+        own: Future = Future()
+
+        def pass_on(finished: Future) -> None:
+            if own.set_running_or_notify_cancel():
+                if error := finished.exception():
+                    own.set_exception(error)
+                else:
+                    own.set_result(finished.result())
+
+        self._pool.submit(call).add_done_callback(pass_on)
+        return own
 
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        # loky's own `kill_workers` raises in its thread if tasks are still queued. It does clean
+        # up quietly after workers that have died.
+        for process in list(self._pool._processes.values()):
+            process.terminate()
+        self._pool.shutdown()

@@ -186,9 +186,9 @@ class Schedule:
         if self.spent < _INLINE_EFFORT and not workers.is_remote:
             reports = workers.inline(perform, tasks)
         else:
-            # Large problems spend their time in the kernel, and only threads hear of a deadline.
-            are_small = all(t.trial.is_small for t in tasks) and self._engine.backend == "numba"
-            reports = workers.map(perform, tasks, load_kernel if are_small else None)
+            # torch has threads of its own, and may hold a device.
+            warm_up = None if self._engine.backend == "torch" else load_kernel
+            reports = workers.map(perform, tasks, warm_up)
         for (arm, _), report in zip(plan, reports, strict=False):
             arm.absorb(report)
             yield arm, report

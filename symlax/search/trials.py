@@ -10,7 +10,7 @@ from symlax.ansatz.gradings import Gradings, usable
 from symlax.ansatz.layout import Layout
 from symlax.search.bench import BATCH_EFFORT, Bench, Report
 from symlax.search.matrices import clearance, unsolvability
-from symlax.search.problem import LinearProblem, Problem
+from symlax.search.problem import Problem
 from symlax.search.samples import gaussian
 
 #: Past this a start takes so long that an ansatz is tried only if the user asks for it.
@@ -24,10 +24,6 @@ class DenseTrial:
 
     bench: Bench
     problem: Problem
-
-    @property
-    def is_small(self) -> bool:
-        return isinstance(self.problem, LinearProblem) and self.problem.count <= MOST_UNKNOWNS
 
     def __call__(self, effort: float, draw: np.random.Generator) -> Report:
         report = Report()
@@ -49,7 +45,6 @@ class GradedTrial:
     size: int
     starts: int
     seen: frozenset[int]
-    is_small = True
 
     def __call__(self, effort: float, draw: np.random.Generator) -> Report:
         bench = self.bench

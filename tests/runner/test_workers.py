@@ -1,4 +1,5 @@
 import itertools
+import os
 import signal
 import sys
 import threading
@@ -119,3 +120,17 @@ def test_a_missing_extra_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(MissingExtraError, match=r"A cluster needs .*pip install .*\[cluster\]"):
         import_extra("distributed", "A cluster")
+
+
+def process_id(_):
+    time.sleep(0.02)
+    return os.getpid()
+
+
+def test_processes_take_over_from_threads_and_end_with_the_block():
+    with Workers(2) as workers:
+        ids = workers.map(process_id, itertools.count(), warm_up=int)
+        other = next(pid for pid in ids if pid != os.getpid())
+        ids.close()  # leaves cancelled tasks behind
+    with pytest.raises(ProcessLookupError):
+        os.kill(other, 0)
