@@ -41,8 +41,8 @@ def encoded_equations(system: System, pair: Pair) -> Encoded:
         # Only a full set of like equations can be solved for the system's own variables.
         unsolved = (change.backward(lhs.symbol - rhs) for lhs, rhs in equations)
         return Encoded((), (*unsolved, *conditions))
-    moving = replace(change.system, equations=equations)
-    own = change_variables(moving, change.backward.matrix, system.variables).system
+    solved = replace(change.system, equations=equations)
+    own = change_variables(solved, change.backward.matrix, system.variables).system
     return Encoded(own.equations, conditions)
 
 
