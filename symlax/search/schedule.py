@@ -74,7 +74,8 @@ _START_TOLL = 1e-4
 class Arm:
     """`seen` holds the gradings that have had their `batch`.
 
-    The `fee` is the cost of the first task, which the arm must save up for.
+    The `fee` is the cost of the first task, which the arm must save up for. Of its `offers`,
+    the candidates that looked genuine, the `letdowns` were not.
     """
 
     level: int
@@ -85,6 +86,8 @@ class Arm:
     spent: float = 0.0
     longest: float = 0.0
     turns: int = 0
+    offers: int = 0
+    letdowns: int = 0
     starts: int = 0
     flat: int = 0
     unknowns: int = 0

@@ -100,7 +100,8 @@ def _result(
     harvest, tried = campaign.harvest, _tried(campaign.schedule, ansatz)
     found = harvest.genuine[: campaign.pairs] or harvest.partial
     others = tuple(LaxResult(system, other.pair, other.proof) for other in found[1:])
-    effort = f"{campaign.schedule.starts:,} starts on {len(tried)} ansätze"
+    ansaetze = "1 ansatz" if len(tried) == 1 else f"{len(tried)} ansätze"
+    effort = f"{campaign.schedule.starts:,} starts on {ansaetze}"
     ending = "was interrupted after" if deadline.interrupted else "made"
     if found:
         pair, proof = found[0].pair, found[0].proof

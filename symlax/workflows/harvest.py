@@ -82,8 +82,14 @@ class Harvest:
             self._hollow += [block] * _adds_to(self._hollow, block)
             return
         if judge.suffices(block.merit):
+            # Rounding runs on one core, so a source of fakes is heard less and less often.
+            arm.offers += 1
+            if arm.offers < arm.letdowns**2 / 2:
+                return
             arm.spent += _ATTEMPT_EFFORT * (1 + 2 * bool(self.genuine))
-            if not self._prove_alone(block):
+            is_summand = self._prove_alone(block)
+            arm.letdowns += not self.genuine
+            if not is_summand:
                 return
         if not _adds_to(self._pool, block):
             return
