@@ -27,7 +27,7 @@ class Pinned:
 
 
 def recentre(problem: Problem, point: np.ndarray) -> np.ndarray:
-    """Walk to a generic point, away from places such as λ = 0 where entries are tiny by accident."""
+    """Walk to a generic point, away from places such as λ = 0 where entries happen to be tiny."""
     draw = np.random.default_rng(0)
 
     def evenness(points: np.ndarray) -> np.ndarray:
