@@ -1,6 +1,6 @@
 """Two workers against one, on a fixed number of starts for systems that have no pair.
 
-python benchmarks/workers.py
+python benchmarks/workers.py [NUMBER ...]
 """
 
 import sys
@@ -10,16 +10,27 @@ import symlax
 
 TARGET = 1.7
 CASES = {
-    "one ansatz": ("kuramoto-sivashinsky", {"size": 4, "degree": 2, "starts": 30_000}),
+    "one ansatz": (
+        "kdv-burgers",
+        {
+            "ansatz": symlax.Ansatz(
+                algebra="sp(4)", basis=["1", "u"], partner_basis=["1", "u", "u_x", "u_xx", "u**2"]
+            ),
+            "starts": 200_000,
+        },
+    ),
+    "size 4, degree 2": ("kuramoto-sivashinsky", {"size": 4, "degree": 2, "starts": 30_000}),
     "the default search": ("kdv-burgers", {"starts": 700_000}),
 }
 
 
-def main():
+def main(chosen):
     symlax.discover("kdv")
     print("| Search | Starts | One worker | Two workers | Ratio |\n" + "|---" * 5 + "|")
     ratios = []
-    for label, (system, options) in CASES.items():
+    for number, (label, (system, options)) in enumerate(CASES.items(), 1):
+        if chosen and str(number) not in chosen:
+            continue
         seconds, tried = [], []
         for jobs in (1, 2):
             start = time.perf_counter()
@@ -37,4 +48,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))
