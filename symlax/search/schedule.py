@@ -1,7 +1,7 @@
 """Which ansatz gets the next starts.
 
 An *arm* is a level of the basis, a matrix size, and dense or graded matrices. Each gets a share of
-the effort in proportion to its weight, so small ansätze come first and none is ever given up.
+the effort in proportion to its weight, so small ansätze come first and large ones get their turn.
 Plans depend on the seed and on earlier reports, never on the clock or on the number of workers.
 """
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -85,6 +86,13 @@ def test_a_finished_checkpoint_gives_its_pair_again(discover, tmp_path):
     assert outcome(discover("coupled-oscillator", checkpoint=tmp_path / "run.json")) == outcome(
         first
     )
+
+
+def test_a_checkpoint_of_format_1_resumes(discover, tmp_path):
+    path = tmp_path / "run.json"
+    path.write_bytes(Path(__file__).with_name("saved-checkpoint-1.json").read_bytes())
+    assert discover("henon-heiles", checkpoint=path, starts=1).starts == 1536
+    assert discover("henon-heiles", checkpoint=path, starts=1537).starts > 1536
 
 
 def test_ctrl_c_returns_the_best_so_far(tmp_path):
