@@ -4,8 +4,10 @@ The order of the packages is in pyproject.toml, where `lint-imports` holds it.
 """
 
 import ast
+import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -71,3 +73,16 @@ def test_start_up_is_light(commands):
 
 def test_every_public_name_exists():
     assert [name for name in symlax.__all__ if getattr(symlax, name) is None] == []
+
+
+def test_every_import_is_declared():
+    project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    needed = [*project["dependencies"], *extras["torch"], *extras["cluster"]]
+    assert all(re.fullmatch(r"[\w-]+>=[0-9.]+", requirement) for requirement in needed)
+    declared = {requirement.partition(">=")[0].removeprefix("python-") for requirement in needed}
+    text = "\n".join(path.read_text("utf-8") for path in sources(""))
+    statement = r"^ *(?:from (\w+)[\w.]* import |import (\w+)[\w.]*(?: as \w+)?(?:$| +#))"
+    used = re.findall(statement, text, re.M)
+    names = {*map("".join, used), *re.findall(r'import_extra\("(\w+)', text)}
+    assert names - {*sys.stdlib_module_names, "symlax"} == declared
