@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations
 
 import sympy as sp
 
-from symlax.algebra import Element, Ring
+from symlax.algebra import Ring
 from symlax.algebra.element import coefficients_in
 from symlax.algebra.groebner import codimension_exceeds
 from symlax.errors import InputError
@@ -110,34 +110,6 @@ def check_one_component(ring: SystemRing) -> None:
                 f"{plain.plain_expression(leading)} = 0. State each component as a system of "
                 "its own"
             )
-
-
-def check_no_kink(ring: SystemRing, integrals: Sequence[Element] | None = None) -> None:
-    """That no root in the system hides an absolute value, as sqrt(2 x²) does.
-
-    Identities then hold on each side of x = 0 alone, and a system that is integrable piece by
-    piece may be chaotic. `integrals` that do not divide by x are continuous there, and stand.
-    """
-    system = ring.system
-    stated = sp.Tuple(*(rhs for _, rhs in system.equations), *system.constraints)
-    roots = (r for r in stated.atoms(sp.Pow) if r.exp.is_Rational and r.exp.q % 2 == 0)
-    radicands = sorted({r.base for r in roots if not ring(r.base).is_constant()}, key=str)
-    for radicand in radicands:
-        # The inverse has its denominator free of roots and of i, so that it factors.
-        zeros = (1 / ring.polynomial(ring(radicand).parts()[0])).parts()[1]
-        for factor, power in zeros.factor()[1]:
-            kink = ring.polynomial(factor)
-            never_zero = len(factor) == 1 and ring.generators[kink.support()[0]].kind == "exp"
-            # Beyond an odd power's zero the root is imaginary, unless another makes up for it.
-            is_real = power % 2 == 0 or (power > 1 and len(radicands) > 1)
-            if not is_real or never_zero or kink.is_constant():
-                continue
-            if integrals is None or any(not f.parts()[1] % factor for f in integrals):
-                jump = "the pair" if integrals is None else "an integral"
-                raise Undecided(
-                    f"sqrt({radicand}) may have a kink where {ring.to_sympy(kink)} = 0, as an "
-                    f"absolute value has, and {jump} may jump there"
-                )
 
 
 def checked_change(system: System, change: Change) -> tuple[Rewrite, Rewrite]:

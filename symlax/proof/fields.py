@@ -8,13 +8,13 @@ from itertools import combinations_with_replacement
 from flint import nmod_mat
 
 from symlax.algebra import Element, Matrix, Point, Span, coordinates, entries, trace
-from symlax.proof.assumptions import check_no_kink
 from symlax.proof.blindness import Blindness, Sight
 from symlax.proof.cauchy import check_cauchy_data, hidden_fields
 from symlax.proof.characteristic import OverdeterminedError, characteristic_matrices
 from symlax.proof.connection import Connection
 from symlax.proof.excluded import leading_minor
 from symlax.proof.invariants import covariant_series, germ_at
+from symlax.proof.kinks import check_no_kink
 from symlax.proof.lie import is_irreducible, is_solvable, lie_algebra
 from symlax.proof.ranks import Ranks, RankTests
 from symlax.proof.solvable import derived_series, described

@@ -9,10 +9,10 @@ from symlax.errors import InputError
 from symlax.proof.assumptions import (
     check_brackets,
     check_form,
-    check_no_kink,
     check_one_component,
 )
 from symlax.proof.casimirs import with_casimirs
+from symlax.proof.kinks import check_no_kink
 from symlax.proof.liouville import Count, PhaseSpace
 from symlax.systems.kinds import MECHANICS
 

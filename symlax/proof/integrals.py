@@ -11,9 +11,10 @@ import sympy as sp
 from symlax.algebra import Element, Point
 from symlax.errors import InputError
 from symlax.language.names import unused_name
-from symlax.proof.assumptions import check_brackets, check_form, check_no_kink, check_one_component
+from symlax.proof.assumptions import check_brackets, check_form, check_one_component
 from symlax.proof.conservation import Rings
 from symlax.proof.integrability import best_count, counted, theorem
+from symlax.proof.kinks import check_no_kink
 from symlax.proof.liouville import PhaseSpace
 from symlax.proof.work import OutOfWork, Undecided
 from symlax.systems import System

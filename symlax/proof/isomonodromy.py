@@ -19,8 +19,8 @@ from symlax.algebra.element import coefficients_in
 from symlax.algebra.linear import Row
 from symlax.algebra.rational_solutions import LinearSystem, doubtful_exponents, rational_rank
 from symlax.language.names import lam
-from symlax.proof.assumptions import check_no_kink
 from symlax.proof.connection import Connection
+from symlax.proof.kinks import check_no_kink
 from symlax.proof.surface import Surface
 from symlax.proof.verdict import Finding, Witnesses
 from symlax.proof.work import Undecided

@@ -20,8 +20,8 @@ from symlax.algebra import (
 )
 from symlax.algebra.linear import MatrixSpan
 from symlax.errors import InputError
-from symlax.proof.assumptions import check_no_kink
 from symlax.proof.connection import Connection
+from symlax.proof.kinks import check_no_kink
 from symlax.proof.lattice_surface import LatticeSurface
 from symlax.proof.lie import is_solvable, lie_algebra
 from symlax.proof.periodic import PeriodicPair

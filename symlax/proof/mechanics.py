@@ -8,13 +8,13 @@ from functools import cache
 from itertools import chain, combinations
 
 from symlax.algebra import Element, Point, entries, row_reduce, split, trace
-from symlax.proof.assumptions import check_no_kink
 from symlax.proof.blocks import MovingBlocks, factored, spectrum
 from symlax.proof.casimirs import with_casimirs
 from symlax.proof.connection import Connection
 from symlax.proof.excluded import leading_minor
 from symlax.proof.hollow import is_hollow
 from symlax.proof.integrability import counted, theorem
+from symlax.proof.kinks import check_no_kink
 from symlax.proof.liouville import Count, PhaseSpace
 from symlax.proof.surface import Surface
 from symlax.proof.symmetries import Symmetries, hidden_by_symmetry, point_integrals

@@ -272,3 +272,15 @@ def test_the_quartic_family_is_admissible_exactly_where_the_table_allows():
 @pytest.mark.parametrize("family", [PLANE + "c cos(x) y^2", SPACE + "c x y z", PLANE + "c x^3"])
 def test_some_families_have_no_list(family):
     assert admissible_cases(as_system(family)) is None
+
+
+@pytest.mark.parametrize(
+    ("potential", "plane"),
+    [
+        ("x y^2 (sqrt(2 x^2 - 4 x + 2) + sqrt(2) (x - 1)) + x^4 + y^2", None),
+        ("x^2 (y + 1)^2 (log(y^2) - 2 log(y)) + x^4 + x^2 + (y^2 - 1)^2", "y = -1"),
+    ],
+)
+def test_a_branch_that_no_path_reaches_proves_nothing(potential, plane):
+    """Each is separable: the first where x < 1, the second where y > 0."""
+    assert not symlax.obstructions(PLANE + potential, plane=plane).proved

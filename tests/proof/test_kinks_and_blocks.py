@@ -6,7 +6,10 @@ from proof.builders import direct_sum, fields, kdv, known, stated
 
 import symlax
 from symlax.proof import prove
+from symlax.proof.kinks import check_no_kink
+from symlax.proof.work import Undecided
 from symlax.systems import Pair, lam
+from symlax.systems.calculus import SystemRing
 
 PLANE = {"coordinates": ["x", "y"], "momenta": ["px", "py"]}
 
@@ -30,6 +33,9 @@ def kinked(root, line):
         "sqrt(2*x**2 - 4*x*y + 2*y**2)",
         "sqrt(k*(x - y)**2)",
         "sqrt((1 + k**2)*(x - y)**3)/sqrt(x - y)",
+        "(x - y)**2*sqrt(1/(2*x**2 - 4*x*y + 2*y**2))",
+        "(x - y)**2*sqrt(1 + 1/(x - y)**2)/sqrt(2 + 2*(x - y)**2)",
+        "I*sqrt(x - y)*sqrt(2*y - 2*x)",
     ],
 )
 def test_integrals_that_jump_at_a_kink_prove_nothing(root):
@@ -45,6 +51,19 @@ def test_a_search_for_integrals_sees_the_kink():
 @pytest.mark.parametrize("potential", ["sqrt(1 + cos(x))", "sqrt(1 + sin(x))"])
 def test_continuous_integrals_stand_beside_a_kink(potential):
     assert symlax.integrals(f"H = (px^2 + py^2)/2 + {potential}", degree=2).proves_integrability
+
+
+def test_a_wall_that_no_motion_crosses_is_no_kink():
+    orbit = "H = sqrt(1 + pr^2 + pa^2/r^2) - 1/r"
+    assert symlax.integrals(orbit, degree=1).proves_integrability
+
+
+def test_an_integral_may_jump_across_a_complex_cut():
+    ring = SystemRing(symlax.as_system("H = (px^2 + py^2)/2 + sqrt(x + i y) + sqrt(x - i y)"))
+    x, y, px, _ = ring.system.variables
+    check_no_kink(ring, [ring(x * px)])
+    with pytest.raises(Undecided, match="branch cut"):
+        check_no_kink(ring, [ring(px * sp.sqrt(x + sp.I * y))])
 
 
 def test_a_field_equation_with_a_kink():

@@ -204,12 +204,13 @@ def _tested(member: System) -> _Cut:
 
 
 def _admissible(member: System) -> Cases | None:
-    """Those of the table, and the members whose kinetic matrix is singular."""
+    """Those of the table, and the members whose kinetic matrix is singular or has a pole."""
     cases = admissible_cases(member)
     if cases is None:
         return None
     try:
-        determinant = natural_form(with_hamiltonian(member)).kinetic.det()
+        kinetic = natural_form(with_hamiltonian(member)).kinetic
     except DoesNotApply:
         return None
-    return [*cases, *([side] for side in sp.fraction(sp.cancel(determinant)))]
+    walls = [sp.numer(sp.cancel(kinetic.det())), *(sp.denom(sp.cancel(k)) for k in kinetic)]
+    return [*cases, *([wall] for wall in dict.fromkeys(walls))]

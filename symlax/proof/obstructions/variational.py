@@ -19,7 +19,7 @@ from symlax.errors import InputError
 from symlax.proof.obstructions.charts import Chart, charts, with_poles_shown
 from symlax.proof.obstructions.lines import Line
 from symlax.proof.obstructions.natural import Natural, at_sample, sample
-from symlax.proof.work import Meter
+from symlax.proof.work import Meter, OutOfWork
 from symlax.systems.solve import jacobian
 
 _NOT_RATIONAL = "no change of variable was found that makes the equation rational."
@@ -94,20 +94,27 @@ class Motion:
     def require_one_surface(self) -> None:
         """Each choice of branches must be a sheet of one function, or a claim may miss the user's.
 
-        √(1 − y²) √(1/(1 − y²)) is 1 where the motion is real, and −1 far out on a line.
+        √(1 − y²) √(1/(1 − y²)) is 1 where the motion is real, and −1 far out on a line. So too
+        √(2 y²) is ±√2 y, which matters if H holds √2, and log(y²) − 2 log(y) is 0 or −2πi.
         """
         form, ring = self.form, Ring()
         ring.meter = self.meter
-        powers = sp.ordered(sp.Tuple(form.formulas, form.shift).atoms(sp.Pow))
+        stated, q = sp.Tuple(form.formulas, form.shift), form.coordinates
+        powers = sp.ordered(stated.atoms(sp.Pow))
         roots = [p for p in powers if p.exp.is_Rational and not p.exp.is_Integer]
+        moving = [root for root in roots if root.has(*q)]
+        logarithms = [call for call in sp.ordered(stated.atoms(sp.log)) if call.has(*q)]
         with suppress(InputError):
-            for root in roots:
-                if root.has(*form.coordinates):
+            for root in roots if moving else ():
+                if root not in moving:
                     ring(root)
-            if not ring.conditions:
+            signs = len(ring.conditions)
+            for branched in [*moving, *logarithms * (len(logarithms) > 1)]:
+                ring(branched)
+            if len(ring.conditions) == signs:
                 return
         raise UnsupportedError(
-            "the roots in H may depend on each other, up to a choice of branch. "
+            "the roots or logarithms in H may depend on each other, up to a choice of branch. "
             "Write each in terms of the others."
         )
 
@@ -127,6 +134,8 @@ class Motion:
             values = map(ring, chart.formulas if chart else formulas)
             if not all(bool(value) == (k < count) for k, value in enumerate(values)):
                 return False
+        except OutOfWork:
+            raise
         except InputError:  # a division by zero, or a number that the ring cannot hold
             return False
         if chart is None:

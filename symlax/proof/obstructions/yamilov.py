@@ -16,8 +16,8 @@ import sympy as sp
 from symlax.algebra import Derivation, Element, Point, Span
 from symlax.algebra.linear import coefficients
 from symlax.algebra.series import Germ
-from symlax.proof.assumptions import check_no_kink
 from symlax.proof.differences import summed, variation
+from symlax.proof.kinks import check_no_kink
 from symlax.proof.obstructions.finding import DoesNotApply, Finding, Test
 from symlax.proof.work import Meter, OutOfTime, OutOfWork
 from symlax.systems import Equation, Jet, System
