@@ -25,6 +25,7 @@ _SHORTEST_STEP = 0.3
 _CONSTRAINT_TOLERANCE = 1e-7
 _EXPLAINING_TILT, _TANGENT_MISS = 3e-3, 1e5
 _CHAOS_BEFORE_LEAVING = 30.0
+_IN_A_CHANNEL = 3
 _NUMBERS_AT_ONCE = 2**20
 
 #: (job, method, settings, records at successive intervals) -> an array of rows for each orbit.
@@ -58,7 +59,9 @@ class Followed(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def follow(job: Job, starts: np.ndarray, watcher: Watcher | None = None) -> Followed:
+def follow(
+    job: Job, starts: np.ndarray, watcher: Watcher | None = None, most_steps: float = np.inf
+) -> Followed:
     """Follow the orbits from `starts`, for a job that `steps.tuned` gave."""
     flow, count = job.flow, starts.shape[1]
     energies, scales = steps.energies_and_scales(job, starts)
@@ -83,7 +86,7 @@ def follow(job: Job, starts: np.ndarray, watcher: Watcher | None = None) -> Foll
             batch = Batch(
                 job, method, settings, begin, energies[which], give_up, limits[..., which]
             )
-            batch.limit_steps(steps.most_steps(job))
+            batch.limit_steps(min(most_steps, steps.most_steps(job)))
             new, seen = _observe(batch, method, settings, watcher)
             if flow.switch_count:
                 lost = batch.state[batch.layout.lost : batch.layout.work]
@@ -103,7 +106,10 @@ def follow(job: Job, starts: np.ndarray, watcher: Watcher | None = None) -> Foll
             if not job.is_confined:
                 is_leaving = indicators.is_leaving(flow, begin, new)
                 is_receding[which] = is_leaving = is_leaving & (fate == rows.RUNNING)
-                fate[is_leaving] = rows.ESCAPED
+                # What swings ever faster as it recedes is in a narrowing channel, and may return.
+                late_work = (new.steps[-1] - new.steps[-3]) * job.work_a_try
+                is_swinging = late_work > _IN_A_CHANNEL * job.work_an_orbit / 2
+                fate[is_leaving & ~(is_swinging & flow.has_energy)] = rows.ESCAPED
             fates[which], errors[which], misses[which] = fate, error, miss
             was_adaptive[which] = is_adaptive
             factor = steps.step_factor(job, method, miss * tolerance)
@@ -120,6 +126,7 @@ def follow(job: Job, starts: np.ndarray, watcher: Watcher | None = None) -> Foll
     is_spent, is_accurate = fates == rows.SPENT, misses <= job.tolerance / tolerance
     is_sound = (fates == rows.RUNNING) & is_accurate
     status, chaotic, is_settled = _judged(job, starts, records, is_sound)
+    status[is_receding & (status == indicators.REGULAR)] = indicators.UNDECIDED
     status = np.select(
         [is_spent, fates == rows.ESCAPED, fates != rows.RUNNING, ~is_accurate],
         [indicators.UNDECIDED, indicators.ESCAPED, indicators.SINGULAR, indicators.INACCURATE],
@@ -128,7 +135,7 @@ def follow(job: Job, starts: np.ndarray, watcher: Watcher | None = None) -> Foll
     # What recedes slowly may be on its way to a far attractor, or turn back in a long channel.
     may_return = is_receding & (records.peak_growth.max(axis=0) > _CHAOS_BEFORE_LEAVING)
     may_return |= is_receding & (not flow.is_conservative)
-    is_settled = np.where(is_sound, is_settled, ~may_return)
+    is_settled = np.where(is_sound, is_settled & ~is_receding, ~may_return)
     return Followed(status, was_adaptive, errors, records, chaotic, is_settled, is_spent, watched)
 
 
@@ -142,10 +149,8 @@ def _judged(
     if (which := grows[-1] & may_be_chaotic & is_sound).any():
         may_be_chaotic &= ~instability.is_merely_unstable(job, starts, records, which)
     is_calm = indicators.is_calm(flow, records, job.slowest)
-    # Over a given time, a conservative flow's share is of the orbits that show chaos by then.
-    is_regular = is_calm | (not is_possible) | (flow.is_conservative and not job.patience)
     status = np.select(
-        [grows[-1] & may_be_chaotic, grows[-1], is_regular],
+        [grows[-1] & may_be_chaotic, grows[-1], is_calm | (not is_possible)],
         [indicators.CHAOTIC, indicators.UNSTABLE, indicators.REGULAR],
         indicators.UNDECIDED,
     )
@@ -174,7 +179,10 @@ def _tangent_miss(batch: Batch, starts: np.ndarray, records: Records) -> np.ndar
     """
     job, (x, vector) = batch.job, batch.phase_and_vector()
     terms = local.derivatives(job.flow, x).gradients[0] * vector
-    tilt = np.abs(terms.sum(axis=0)) / np.abs(terms).sum(axis=0)
+    # What is left of the first ∇H·v is no error, though it may be all that H's variables hold.
+    first = np.linalg.norm(local.derivatives(job.flow, starts).gradients[0], axis=0)
+    kept = 2 * first * np.exp(-np.minimum(records.growth[-1, 0], 200.0))
+    tilt = (np.abs(terms.sum(axis=0)) - kept) / np.abs(terms).sum(axis=0)
     is_suspect = tilt > _EXPLAINING_TILT * records.growth[-1, 0] / (job.frequency * job.time)
     is_suspect &= indicators.grows_exponentially(job.flow, records)[-1]
     is_suspect &= indicators.can_be_chaotic(job.flow) & indicators.has_moved(starts, records)

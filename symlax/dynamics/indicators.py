@@ -113,6 +113,12 @@ def is_calm(flow: Flow, records: Records, slowest: float) -> np.ndarray:
     return ((is_power | is_flat) & is_long) | (last < -_CERTAIN_GROWTH)
 
 
+def is_sheared(flow: Flow, records: Records) -> np.ndarray:
+    """Whether a calm orbit's vector still grows, as on a torus and not on an attractor."""
+    heights = _heights(flow, records)
+    return (heights[-1] - heights[-9] > 1.0) & can_be_chaotic(flow)
+
+
 def is_steady(flow: Flow, records: Records, wanted_growth: float) -> np.ndarray:
     """Whether a positive exponent rests on enough growth, and is alike in both halves of it."""
     heights, time = _heights(flow, records), records.time

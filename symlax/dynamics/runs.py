@@ -41,7 +41,7 @@ class Run:
 
     Escaped, singular and inaccurate orbits are not counted: they have NaN for their indicators, and
     take no part in any maximum or mean. A figure is NaN if no orbit counts. Undecided orbits have
-    indicators, but stay out of the chaotic share.
+    indicators, but stay out of the chaotic share unless it `is_share_by_time`.
     """
 
     parameters: dict[str, float]
@@ -70,8 +70,9 @@ class Run:
     period: float | None = None
     #: Whether it has no attractor, so that SALI tells chaos from order.
     is_conservative: bool = True
-    #: How many orbits count as regular over a given time, though they had not settled.
-    unsettled: int = 0
+    #: A Hamiltonian flow shows chaos sooner than order. So over a given time, its share is of all
+    #: counted orbits, and the undecided ones could only raise it.
+    is_share_by_time: bool = False
 
     @property
     def orbits(self) -> int:
@@ -99,6 +100,11 @@ class Run:
         return self.counted - self.counts["undecided"]
 
     @property
+    def in_share(self) -> int:
+        """The number of orbits that the chaotic share is of."""
+        return self.counted if self.is_share_by_time else self.decided
+
+    @property
     def lyapunov(self) -> np.ndarray:
         return self.spectra[:, 0]
 
@@ -117,7 +123,7 @@ class Run:
 
     @property
     def chaotic_fraction(self) -> float:
-        return self.counts["chaotic"] / self.decided if self.decided else math.nan
+        return self.counts["chaotic"] / self.in_share if self.decided else math.nan
 
     @property
     def chaotic_fraction_error(self) -> float:
@@ -125,8 +131,9 @@ class Run:
 
         Half of what the undecided orbits could change is added in quadrature.
         """
-        n, share = self.decided, self.chaotic_fraction
-        doubt = max(share, 1 - share) * (1 - n / max(self.counted, 1)) / 2
+        n, share = self.in_share, self.chaotic_fraction
+        doubt = (1 - self.decided / max(self.counted, 1)) / 2
+        doubt *= 1.0 if self.is_share_by_time else max(share, 1 - share)
         return math.hypot(math.sqrt(n * share * (1 - share) + 0.25) / (n + 1), doubt)
 
     @property
@@ -139,15 +146,10 @@ class Run:
                 "and the share is of those survivors alone."
             )
         if 10 * undecided > self.counted:
-            found.append(
-                f"{undecided:,} of {self.orbits:,} orbits had not settled, and are left out of the "
-                "share. Give a longer time."
-            )
-        if 10 * self.unsettled > self.counted:
-            found.append(
-                f"{self.unsettled:,} of the regular orbits had not settled, and may yet show "
-                "chaos. Give a longer time, or none."
-            )
+            effect = "are left out of the share. Give a longer time"
+            if self.is_share_by_time:
+                effect = "may yet show chaos. Give a longer time, or none"
+            found.append(f"{undecided:,} of {self.orbits:,} orbits had not settled, and {effect}.")
         return found
 
     @property
@@ -223,10 +225,9 @@ def merged(pieces: Sequence[Run]) -> Run:
     history = histories = None
     if parts := [piece.history for piece in pieces if piece.history]:
         counted = [piece.counted for piece in pieces if piece.history]
-        history = _joined(parts, counted, [piece.decided for piece in pieces if piece.history])
+        history = _joined(parts, counted, [piece.in_share for piece in pieces if piece.history])
     if each := [piece.histories for piece in pieces if piece.histories]:
         histories = OrbitHistories(*map(np.concatenate, zip(*each, strict=True)))
     paths = tuple(path for piece in pieces for path in piece.paths)
     time = max((piece.time for piece in pieces if piece.history), default=first.time)
-    first = replace(first, time=time, unsettled=sum(piece.unsettled for piece in pieces))
-    return replace(first, **joined, history=history, histories=histories, paths=paths)  # type: ignore[arg-type]
+    return replace(first, **joined, time=time, history=history, histories=histories, paths=paths)  # type: ignore[arg-type]

@@ -55,7 +55,10 @@ def run_to_data(run: Run, is_packed: bool) -> dict[str, Any]:
         "measure": run.measure,
         "note": run.note,
     }
-    data |= {name: value for name in ("caveats", "unsettled") if (value := getattr(run, name))}
+    if run.caveats:
+        data["caveats"] = run.caveats
+    if run.is_share_by_time:
+        data["is_share_by_time"] = True
     if run.orbits and run.is_conservative and run.energy_errors is None:
         data["is_conservative"] = True
     if run.start_time is not None:
@@ -123,5 +126,5 @@ def run_from_data(data: Mapping[str, Any], dimension: int) -> Run:
         start_time=None if data.get("start_time") is None else float(data["start_time"]),
         period=None if data.get("period") is None else float(data["period"]),
         is_conservative=bool(data.get("is_conservative", errors is not None)),
-        unsettled=int(data.get("unsettled", 0)),
+        is_share_by_time=bool(data.get("is_share_by_time")),
     )  # fmt: skip

@@ -127,7 +127,8 @@ def prepare(study: Study, case: RunInput) -> Piece:
     elif study.watcher:
         job = _watched(job, study.interval, count)
     run = Run(values, case.energy, job.time, job.method, ensemble.measure, note)
-    run = replace(run, is_conservative=flow.is_conservative)
+    is_by_time = flow.is_conservative and not job.patience
+    run = replace(run, is_conservative=flow.is_conservative, is_share_by_time=is_by_time)
     if flow.drive:
         run = replace(run, start_time=flow.start_time, period=flow.drive_period)
     return Piece(run, job, ensemble.starts)
@@ -213,18 +214,16 @@ def complete(study: Study, piece: Piece) -> Run | None:
             spectra[..., kept],
             records.peak_cotangent[:, kept],
             found.chaotic[:, kept],
-            found.status[kept] != indicators.UNDECIDED,
+            (found.status[kept] != indicators.UNDECIDED) | piece.run.is_share_by_time,
         )
         if piece.job.patience or found.is_spent.any():
             time = float(f"{records.time[-1, kept].max():.12g}")
-    is_unsettled = ~found.is_settled & (found.status == indicators.REGULAR)
     if study.keeps_histories:
         sali = indicators.sali(records.cotangent) + blank
         histories = OrbitHistories(records.time.T, sali.T, (spectra + blank).transpose(2, 0, 1))
     return replace(
         piece.run,
         time=time,
-        unsettled=int(is_unsettled.sum()) if piece.run.is_conservative else 0,
         initial=piece.starts.T,
         status_codes=found.status.astype(np.int8),
         spectra=(spectra[-1] + blank).T,

@@ -115,7 +115,8 @@ def _require_tolerance(study: Study, first: Run) -> None:
         worst = 0.0 if errors is None else float(np.nanmax(errors[is_inaccurate], initial=0.0))
         reached = f"the energy drifted by {worst:.1e}"
         if not worst > study.tolerance:
-            reached = "the orbits left their constraints"
+            reached = "the tangent vectors were lost in rounding errors"
+            reached += ", or the orbits left their constraints," * bool(study.flow.constraint_count)
         raise InputError(
             f"The tolerance {study.tolerance:g} is out of reach in double precision: at best, "
             f"{reached} by t = {first.time:g}. Give a larger tolerance or a shorter time."

@@ -76,8 +76,9 @@ def test_hamiltonian_exponents_pair_up(source, energy):
 )
 def test_no_chaos_where_there_is_none(source, energy, time):
     [run] = symlax.chaos(source, energy=energy, orbits=16, time=time).runs
-    # One of Kepler's orbits may be all but a collision.
-    assert run.counts["regular"] == run.counted >= 15
+    # One of Kepler's orbits may be all but a collision, and another too close to one to settle.
+    assert run.counts["regular"] >= 16 - 2 * (source == "kepler-polar")
+    assert not run.counts["chaotic"]
     assert run.max_lyapunov < 25 / time
 
 
@@ -109,7 +110,7 @@ def test_escaping_orbits_are_counted_apart():
 
 
 def test_the_error_bar_matches_the_scatter_between_seeds():
-    options = {"energy": 1 / 6, "orbits": 100, "time": 1000, "parameters": {"alpha": 0.9}}
+    options = {"energy": 1 / 6, "orbits": 100, "time": 4000, "parameters": {"alpha": 0.9}}
     runs = [symlax.chaos("henon-heiles", seed=seed, **options).runs[0] for seed in range(30)]
     scatter = np.std([run.chaotic_fraction for run in runs])
     assert scatter == pytest.approx(runs[0].chaotic_fraction_error, rel=0.35)

@@ -100,7 +100,8 @@ def test_an_energy_of_zero_still_has_a_relative_drift():
 def test_a_close_encounter_goes_to_the_adaptive_method_and_a_collision_is_flagged():
     starts = [[1, 0, 0, speed] for speed in (1, 0.9, 1.1, 0.95, 1.05, 0.05, 0)]
     [run] = symlax.chaos(KEPLER, initial=starts, time=50).runs
-    assert run.status.tolist() == ["regular"] * 6 + ["singular"]
+    # Eight revolutions are too few to call an orbit regular.
+    assert run.status.tolist() == ["undecided"] * 6 + ["singular"]
     assert run.was_adaptive.tolist() == [False] * 5 + [True] * 2
     assert run.energy_error <= 1e-8
 

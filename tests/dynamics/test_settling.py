@@ -11,6 +11,7 @@ from symlax.workflows.check import _chaos as chaos_test
 
 LORENZ = "x' = 10 (y - x); y' = x (28 - z) - y; z' = x y - 8 z/3"
 WELLS = "H = (px^2 + py^2)/2 - x^2/2 + y^2/2 + x^4/4"
+CHANNELS = "H = (px^2 + py^2)/2 + x^2 y^2/2"
 THREE_BODIES = (
     "H = (px^2 + py^2)/2 + y px - x py - (1 - m)/sqrt((x + m)^2 + y^2)"
     " - m/sqrt((x - 1 + m)^2 + y^2); m = 0.001"
@@ -31,7 +32,40 @@ def test_a_time_too_short_leaves_orbits_undecided(tmp_path):
     assert "had not settled" in repr(result)
     result.save(tmp_path / "short.json")
     assert symlax.load(tmp_path / "short.json").runs[0].counts == run.counts
-    assert "may yet show chaos" in repr(symlax.chaos("henon-heiles", energy=1 / 6, time=20))
+
+
+def test_a_hamiltonian_share_over_a_given_time_covers_the_orbits_that_are_undecided(tmp_path):
+    options = {"energy": 1 / 6, "parameters": {"alpha": 0.9}, "orbits": 200}
+    none, early, late = (symlax.chaos("henon-heiles", time=t, **options) for t in (20, 200, 5000))
+    assert none.runs[0].counts["undecided"] == 200 and np.isnan(none.runs[0].chaotic_fraction)
+    [run], [settled] = early.runs, late.runs
+    assert run.chaotic_fraction == run.counts["chaotic"] / 200 == run.history.chaotic_fraction[-1]
+    assert 0.4 < settled.chaotic_fraction - run.chaotic_fraction < 2.5 * run.chaotic_fraction_error
+    assert "may yet show chaos" in repr(early) and not settled.caveats
+    early.save(tmp_path / "early.json")
+    assert symlax.load(tmp_path / "early.json").runs[0].chaotic_fraction == run.chaotic_fraction
+
+
+def test_an_orbit_that_clings_to_a_torus_is_outlasted():
+    # For its first thousand units of time, this orbit of a thermostat looks regular.
+    thermostat = "x' = y; y' = y z - x; z' = 1.5 - y^2"
+    [run] = symlax.chaos(thermostat, initial=[-1.9758582, 0.24647527, 0.79024299]).runs
+    assert run.status.tolist() == ["chaotic"]
+
+
+@pytest.mark.parametrize("energy", ["w", "w + w^3"])
+def test_an_energy_that_the_chaos_does_not_touch_is_no_inaccuracy(energy, tmp_path):
+    (tmp_path / "lifted.toml").write_text(
+        f'variables = ["x", "y", "z", "w"]\nhamiltonian = "{energy}"\nbrackets = ['
+        '"{x, w} = 10 (y - x)", "{y, w} = x (28 - z) - y", "{z, w} = x y - 8 z/3"]'
+    )
+    [run] = symlax.chaos(tmp_path / "lifted.toml", initial=[1, 1, 20, 0], time=300).runs
+    assert run.status.tolist() == ["chaotic"] and run.max_lyapunov == pytest.approx(0.9, abs=0.06)
+
+
+def test_an_orbit_deep_in_a_narrowing_channel_has_not_escaped():
+    [run] = symlax.chaos(CHANNELS, initial=[1, 0, 1.4, 0.05], time=300).runs
+    assert run.status.tolist() == ["undecided"]
 
 
 def test_a_long_transient_is_outlasted():
@@ -79,7 +113,7 @@ def test_a_phase_of_any_period_never_escapes():
     duffing = "x'' + 0.3 x' - x + x^3 = 0.5 cos(w s); s' = 1; w = 1.2"
     start = {"x": 1, "xdot": 0, "s": 0}
     assert symlax.chaos(duffing, initial=start).runs[0].max_lyapunov == pytest.approx(
-        0.11, abs=0.01
+        0.105, abs=0.007
     )
     [path] = symlax.section(duffing, "s = 1", initial=start, time=50).paths
     np.testing.assert_allclose(path[:, 0], 1 + 2 * np.pi / 1.2 * np.arange(10))
@@ -110,8 +144,7 @@ def test_a_share_of_few_survivors_says_so():
 
 
 def test_check_finds_what_chaos_finds_or_says_that_time_ran_out():
-    channels = "H = (px^2 + py^2)/2 + x^2 y^2/2"
-    [run] = chaos_test(symlax.as_system(channels), [1], 0, None, 600).runs
+    [run] = chaos_test(symlax.as_system(CHANNELS), [1], 0, None, 600).runs
     assert run.counts["chaotic"] > 0.8 * run.orbits
     lorenz = symlax.as_system("lorenz")
     late = Check(lorenz, None, None, chaos_test(lorenz, None, 0, None, 1e-9))
