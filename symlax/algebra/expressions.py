@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import sympy as sp
 
+from symlax.algebra.building import added, multiplied, raised
 from symlax.algebra.circular import centred, circular, real_factors
 from symlax.algebra.element import Element, Polynomial, coefficients_in
 from symlax.algebra.linear import by_monomial
@@ -39,9 +40,9 @@ def to_sympy(tower: Tower, element: Element) -> sp.Expr:
         if shift:
             content, base = base.as_content_primitive()
             numerator = numerator * int(content.q) ** power / int(content.p) ** power
-        below.append(base**power)
+        below.append(raised(base, -power))
         total.update({k: step * power for k, step in shift.items()})
-    return _laurent(tower, numerator, total) / sp.Mul(*below)
+    return multiplied([_laurent(tower, numerator, total), *below])
 
 
 def _term_by_term(tower: Tower, element: Element) -> list[sp.Expr]:
@@ -86,7 +87,7 @@ def _laurent(tower: Tower, polynomial: Polynomial, divisor: dict[int, int]) -> s
     held = (tower.generators[k].expression for k in tower.support(polynomial))
     if not divisor and not any(expression.func is sp.exp for expression in held):
         return tower.plain_expression(polynomial)
-    waves: dict[tuple[tuple[int, int], ...], list[sp.Expr]] = {}
+    waves: dict[tuple[tuple[int, int], ...], list[sp.Expr]] = {(): [sp.S.One]}
     result = []
     for powers, coefficient in tower.terms(polynomial):
         tower.meter(2000)
@@ -96,11 +97,11 @@ def _laurent(tower: Tower, polynomial: Polynomial, divisor: dict[int, int]) -> s
             if tower.generators[k].expression.func is sp.exp:
                 exponents.append((k, power))
             else:
-                factors.append(tower.generators[k].expression ** power)
+                factors.append(raised(tower.generators[k].expression, power))
         if (key := tuple(exponents)) not in waves:
             waves[key] = _wave(tower, key)
-        result += [sp.Mul(*factors, wave) for wave in waves[key]]
-    return sp.Add(*result)
+        result += [multiplied([*factors, wave]) for wave in waves[key]]
+    return added(result)
 
 
 def _wave(tower: Tower, powers: Iterable[tuple[int, int]]) -> list[sp.Expr]:
