@@ -70,6 +70,8 @@ def apply(function: str, argument: sp.Expr) -> sp.Expr:
     if function in ("sqrt", "cbrt"):
         return power(argument, sp.Rational(1, 2 if function == "sqrt" else 3))
     _check_argument(argument, _OTHER_LIMITS.get(FUNCTIONS[function], _LARGEST_ARGUMENT))
+    if FUNCTIONS[function] in (sp.sign, sp.Heaviside):
+        _require_real(function, argument)
     if argument.has(sp.log):  # exp(n*log(2)) is the power 2**n
         _check_exponent(argument)
     return _finite(FUNCTIONS[function](argument))
@@ -81,9 +83,13 @@ def extreme(function: str, arguments: Sequence[sp.Expr]) -> sp.Expr:
         raise InputError(f"{function} takes two arguments or more.")
     for argument in arguments:
         _check_argument(argument, largest=None)
-        if argument.has(sp.I) or (argument.is_number and not argument.is_real):
-            raise InputError(f"{function} takes real arguments.")
+        _require_real(function, argument)
     return EXTREMES[function](*arguments, evaluate=all(a.is_number for a in arguments))
+
+
+def _require_real(function: str, argument: sp.Expr) -> None:
+    if argument.has(sp.I) or (argument.is_number and not argument.is_real):
+        raise InputError(f"{function} takes real arguments.")
 
 
 def substitute(expression: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from symlax.errors import InputError
 
 _CONTEXT = 40
+_SITE_MARKS = str.maketrans("⟦⟧", "[]")  # see `language.sites`
 
 
 @contextmanager
@@ -24,13 +25,13 @@ def printable(text: str) -> str:
 
 
 def quoted(value: object) -> str:
-    text = printable(str(value))
+    text = printable(str(value)).translate(_SITE_MARKS)
     return f"'{text[:60]}...'" if len(text) > 63 else f"'{text}'"
 
 
 def caret(text: str, start: int, end: int) -> str:
     """Two lines: the text around `text[start:end]`, and carets under that part."""
-    end = min(end, start + _CONTEXT)
+    text, end = text.translate(_SITE_MARKS), min(end, start + _CONTEXT)
     left = max(0, start - _CONTEXT)
     before = ("..." if left else "") + text[left:start]
     after = text[start : end + _CONTEXT] + ("..." if end + _CONTEXT < len(text) else "")

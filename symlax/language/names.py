@@ -37,6 +37,7 @@ NAME_PATTERN = (
     rf"\\?[{_LETTER}{_DOTTED}][{_LETTER}{_DOTTED}0-9₀-₉]*"
     rf"(?:[ₓₜ]+|_\\?[{_LETTER}0-9]+|_\{{[\\{_LETTER}0-9, ]+\}})*['′″]*"
 )
+_NAME = re.compile(NAME_PATTERN)
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
 _RESPELL = str.maketrans(
     {**GREEK, **{chr(ord("₀") + n): str(n) for n in range(10)}, **dict.fromkeys("\\{}, ", "")}
@@ -109,24 +110,35 @@ def derivative_counts(
     suffix: str, letters: Mapping[str, int] = USUAL_LETTERS
 ) -> tuple[int, int] | None:
     """The orders in space and time that a subscript stands for."""
-    axes = {letter.replace("_", ""): axis for letter, axis in letters.items()}
+    return _counts(suffix, tuple(letters.items())) if suffix else None
+
+
+@lru_cache(maxsize=1024)
+def _counts(suffix: str, letters: tuple[tuple[str, int], ...]) -> tuple[int, int] | None:
+    axes = {letter.replace("_", ""): axis for letter, axis in letters}
     found = [axes[letter] for letter in split_subscript(suffix, axes) or ()]
     return (found.count(0), found.count(1)) if found else None
 
 
 def declare(names: Iterable[object]) -> tuple[sp.Symbol, ...]:
     """The plain symbols for names that a user declares."""
-    names = list(names)
+    if not (names := list(names)):
+        return ()
     limits.require_at_most(len(names), limits.NAMES, "the number of names")
     return tuple(map(_declare, names))
 
 
 def _declare(typed: object) -> sp.Symbol:
-    if not isinstance(typed, str) or not re.fullmatch(NAME_PATTERN, typed.strip()):
+    if not isinstance(typed, str) or not _NAME.fullmatch(typed.strip()):
         raise InputError(
             f"{quoted(typed)} is not a name. A name starts with a letter and holds letters, "
             "digits and single underscores."
         )
+    return _symbol(typed)
+
+
+@lru_cache(maxsize=4096)
+def _symbol(typed: str) -> sp.Symbol:
     limits.require_at_most(len(typed), limits.NAME_CHARACTERS, "the length of a name")
     name = plain_name(typed.strip())
     if not is_plain(name):

@@ -10,7 +10,15 @@ import sympy as sp
 
 from symlax.language.names import lam, subscripted
 from symlax.printing.factors import by_power, common_factor, pauli
-from symlax.printing.lines import enclosed, filled, pieces, signed_sum, width, with_factor
+from symlax.printing.lines import (
+    enclosed,
+    filled,
+    outer_terms,
+    pieces,
+    signed_sum,
+    width,
+    with_factor,
+)
 from symlax.printing.marks import Mark
 from symlax.printing.tex import latex
 
@@ -54,8 +62,7 @@ class Layout:
 
     def _rows(self, label: str, found: list[str]) -> list[tuple[str, str]]:
         if width(label) > _LONGEST_LABEL:  # a constraint's left side
-            sides = label.replace(" + ", "\n+ ").replace(" - ", "\n- ").split("\n")
-            label, found = "", [*sides, f"= {found[0]}", *found[1:]]
+            label, found = "", [*outer_terms(label), f"= {found[0]}", *found[1:]]
         first, *rest = filled(found, self.room, self.measure)
         further = [("", rf"\quad {line}") for line in rest]
         return [(label, f"= {first}" if label else first), *further]

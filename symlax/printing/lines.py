@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 
 import sympy as sp
 
@@ -75,6 +75,16 @@ def pieces(expression: sp.Expr, show: Printer, room: float) -> list[str]:
         opening, *rest = enclosed(pieces(expression.args[0], show, room))
         return [rf"\operatorname{{{expression.func.__name__}}}{opening}", *rest]
     return [whole]
+
+
+def outer_terms(tex: str) -> list[str]:
+    """Cut before each sign that stands in no fraction, exponent or bracket."""
+    cuts, depth = [0], 0
+    for mark in re.finditer(r"(\{|\\left\b)|(\}|\\right\b)| [-+] ", tex):
+        depth += bool(mark[1]) - bool(mark[2])
+        if not (depth or mark[2]):
+            cuts.append(mark.start())
+    return [tex[start:end].strip() for start, end in pairwise([*cuts, len(tex)])]
 
 
 def bracketed(factor: sp.Expr, show: Printer, room: float) -> list[str]:

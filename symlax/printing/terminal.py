@@ -22,7 +22,8 @@ def pretty(expression: Any) -> str:
     names = {s.name for s in getattr(expression, "free_symbols", ())}
     text = _Printer(names).doprint(expression)
     text = re.sub(r"\*\*([0-9]+)(?![0-9.*]*\*\*)", lambda m: m[1].translate(_RAISED), text)
-    return printable(text.replace("**", "^").replace("*", " "))
+    text = re.sub(r"\*(?=[0-9])", "·", text.replace("**", "^"))  # 2 2^a would read as 22^a
+    return printable(text.replace("*", " "))
 
 
 def labelled(label: str, expression: Any) -> str:
@@ -51,7 +52,8 @@ class _Printer(FilePrinter):
         return "λ" if symbol.name == "lam" else symbol.name
 
     def _print_ImaginaryUnit(self, unit: sp.Expr) -> str:
-        return super()._print_ImaginaryUnit(unit) if "i" in self.names else "i"
+        is_taken = any(re.match(r"i$|.*\[i\b", name) for name in self.names)
+        return super()._print_ImaginaryUnit(unit) if is_taken else "i"
 
     def _print_Equality(self, equation: sp.Equality) -> str:
         return f"{self._print(equation.lhs)} = {self._print(equation.rhs)}"

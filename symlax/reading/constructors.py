@@ -14,7 +14,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symlax.errors import InputError
-from symlax.language.messages import located, quoted
+from symlax.language.messages import further_independent, located, quoted
 from symlax.language.names import NAME_PATTERN, declare, is_plain, plain_name
 from symlax.reading.doubts import Guess, further_constants
 from symlax.reading.independent import behind_primes, named_by_derivatives
@@ -108,12 +108,18 @@ def equations_system(equations: Any, **options: Unpack[Options]) -> System:
 
 
 def _are_fields(items: list[Any], options: Options) -> bool:
-    return Survey(items, independent=_declared(options) or named_by_derivatives(items)).of_fields
+    independent = declared_independent(options.get("independent")) or named_by_derivatives(items)
+    return Survey(items, independent=independent).of_fields
 
 
-def _declared(options: Options) -> tuple[str, ...]:
+def declared_independent(given: Any) -> tuple[str, ...]:
+    if given is None:
+        return ()
     with located("independent"):
-        return tuple(map(str, declare(map(_name, _names(options.get("independent"))))))
+        names = tuple(map(str, declare(map(_name, _names(given)))))
+        if len(names) > 2:
+            raise InputError(further_independent(names[2], names))
+    return names
 
 
 def _system(
@@ -136,7 +142,7 @@ def _system(
     given = [item for group in names.values() for item in group]
     formulas = list(_leaves(stated.values())) if formulas is None else formulas
     items, of_fields = [*formulas, *constraints], "fields" in names
-    independent = _declared(options)
+    independent = declared_independent(options.get("independent"))
     if len(independent) not in (0, 1 + of_fields):
         wanted = "two names, space and then time" if of_fields else "one name"
         raise InputError(f"independent: this system takes {wanted}.")

@@ -185,6 +185,8 @@ class Survey:
 
     def _is_value(self, text: str, name: Token, *after: Token) -> bool:
         """Whether a name stands for a value here, and not for a function or for Euler's number."""
+        if after[0].type not in ("NAME", "OPEN", "POWER"):
+            return True
         head, _, subscript = name.rpartition("_")
         is_derived = bool(head and self._counts(subscript))
         if head in ("d", "D", "partial") and is_derived and after[0].type in ("NAME", "OPEN"):

@@ -6,6 +6,7 @@ from typing import Any
 from symlax.errors import InputError
 from symlax.language.names import NAME_PATTERN, derivative_counts, letters_of, plain_name
 from symlax.reading.constructors import (
+    declared_independent,
     equations_system,
     hamiltonian_system,
     lagrangian_system,
@@ -41,31 +42,32 @@ def inline_system(text: str) -> System:
     options: dict[str, Any] = {"reduction": reduction}
     for statement in list(typed):
         if named := _INDEPENDENT.fullmatch(statement):
+            if "independent" in options:
+                raise InputError("'independent' is given twice.")
             options["independent"] = named[1].strip("[]() ")
             typed.remove(statement)
     typed = with_primes_in_space(typed)
-    independent = list(map(plain_name, options.get("independent", "").replace(",", " ").split()))
+    independent = list(declared_independent(options.get("independent")))
     if not (independent or any(re.match(r"H\s*=", statement) for statement in typed)):
         # A value such as c_s = 1 names no direction, unless nothing else does.
         stated = [statement for statement in typed if not _VALUE.fullmatch(statement)]
         independent = list(named_by_derivatives(stated or typed))
-    moving = Survey(typed, independent=independent[:2]).differentiated()
+    assigned = filter(None, map(_ASSIGNMENT.fullmatch, typed))
+    values = [match for match in assigned if _is_number(match[1], match[2], independent)]
+    numbers = {match.string for match in values}
+    others = [statement for statement in typed if statement not in numbers]
+    moving = Survey(others, independent=independent).differentiated() if values else set()
     parameters = {}
-    for statement in list(typed):
-        match = _ASSIGNMENT.fullmatch(statement)
-        if (
-            match
-            and plain_name(match[1]) not in moving
-            and _is_number(match[1], match[2], independent[:2])
-        ):
+    for match in values:
+        if plain_name(match[1]) not in moving:
             if match[1] in parameters:
                 raise InputError(f"'{match[1]}' is given two values.")
             parameters[match[1]] = match[2].strip()
-            typed.remove(statement)
+            typed.remove(match.string)
     label = _ASSIGNMENT.fullmatch(typed[0]) if typed else None
     options["parameters"] = parameters
-    rest = Survey(typed[1:])
-    if not (label and label[1] in {"H", "L"} - {*rest.typed, *rest.differentiated()}):
+    rest = Survey(typed[1:]) if label and label[1] in ("H", "L") else None
+    if not (label and rest) or label[1] in {*rest.typed, *rest.differentiated()}:
         return equations_system(typed, **options)
     formula, options["constraints"] = label[2].strip(), typed[1:]
     if label[1] == "L":
@@ -92,4 +94,8 @@ def _is_number(name: str, value: str, independent: list[str]) -> bool:
     _, underscore, subscript = plain_name(name).rpartition("_")
     if underscore and derivative_counts(subscript, letters_of(independent)):
         return False
-    return set(Survey([value]).typed) <= {"I", "i", "pi"}
+    return not re.search(r"[^-+*/.0-9 ]", value) or set(Survey([value.strip()]).typed) <= {
+        "I",
+        "i",
+        "pi",
+    }

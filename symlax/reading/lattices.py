@@ -14,7 +14,7 @@ from symlax.language.sites import Sited, sited, stem_of
 from symlax.reading.inference import Survey
 from symlax.reading.sites import MAPS, TWO_INDICES, refuse_map, site_letter, with_sites
 from symlax.reading.statement import system_from_dict
-from symlax.reading.tokens import tokens
+from symlax.reading.tokens import SHIFTED, tokens
 from symlax.systems.model import Notation, System
 
 _DERIVED = re.compile(r"_[0-9]*t+$")
@@ -47,6 +47,8 @@ def inferred_lattice(equations: list[Any], fields: list[Any], options: Mapping[s
     is_moving |= any("_" in name for name in typed)  # a derivative by another letter, perhaps
     if not (is_moving or objects):
         refuse_map(_texts(items))
+    if site == "t" and not objects:
+        raise InputError(SHIFTED)
     moving = [_DERIVED.sub("", name) for name in typed if _DERIVED.search(name)]
     stems = list(dict.fromkeys([*moving, *own, *(_DERIVED.sub("", name) for name in typed)]))
     stems = [s for s in stems if not (s.endswith("bar") and s[:-3] in stems)]

@@ -223,8 +223,14 @@ class _Reader:
         if not (_is(node, "NAME") and isinstance(following, Tree) and following.data == "group"):
             return
         opening, inside = following.children[:2]
-        touching = opening == "(" and _edge(node, -1).end_pos == _edge(opening, 0).start_pos
-        if touching and self.scope.knows(str(node)) and self._is_variable(node):
+        touching = opening != "{" and _edge(node, -1).end_pos == _edge(opening, 0).start_pos
+        is_variable = touching and self.scope.knows(str(node)) and self._is_variable(node)
+        if touching and opening == "[" and self._is_index(inside, is_variable):
+            message = (
+                "this looks like an index. Name components as q1 and q2, or write a product with *."
+            )
+            raise self._error(message, node, following)
+        if is_variable:
             argument = self._typed(inside, inside).replace(" ", "")
             if _is(inside, "NUMBER"):
                 message = "this looks like an initial value. State the equations alone."
@@ -238,6 +244,12 @@ class _Reader:
         lone_name = _is(inside, "NAME") and len(following.children) == 3
         if touching and (lone_name or not self.scope.knows(str(node))):
             raise self._error(self.scope.unknown_function(str(node)), node, following)
+
+    def _is_index(self, node: Node, follows_variable: bool) -> bool:
+        """As in a[1], and u[m+1] on a lattice. In u[1 - u] the brackets only group."""
+        system = self.scope.system
+        is_site = follows_variable and system.site and not system.jets_in(self._value(node))
+        return bool(is_site) or _is(node, "NUMBER")
 
     def _holds_coordinates_only(self, node: Node) -> bool:
         value, system = self._value(node), self.scope.system

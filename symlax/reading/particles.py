@@ -18,7 +18,8 @@ from symlax.errors import InputError
 from symlax.language import limits
 from symlax.language.messages import quoted
 from symlax.reading.constructors import hamiltonian_system
-from symlax.reading.values import with_values
+from symlax.reading.sites import refuse_bare_shift
+from symlax.reading.values import named, with_values
 from symlax.systems.particles import Links, Particles
 
 _SIGN = r"(?:\\sum(?:\\limits)?|(?<![^\W0-9])sum|[Σ∑])"
@@ -50,8 +51,8 @@ class _Range(NamedTuple):
 def has_sums(source: object) -> bool:
     if isinstance(source, sp.Expr):
         return bool(source.has(sp.Sum))
-    is_energy = isinstance(source, str) and re.match(r"\s*H\s*=", source)
-    return bool(is_energy and (_SUM.search(str(source)) or _CALL.search(str(source))))
+    energy = isinstance(source, str) and re.match(r"\s*H\s*=([^;]*)", source)
+    return bool(energy and (_SUM.search(energy[1]) or _CALL.search(energy[1])))
 
 
 def read_particles(source: Any, values: Mapping[Any, Any] | None = None) -> Statement:
@@ -59,17 +60,25 @@ def read_particles(source: Any, values: Mapping[Any, Any] | None = None) -> Stat
     text = source if isinstance(source, str) else f"H = {_SumPrinter().doprint(source)}"
     limits.require_at_most(len(text), limits.EXPRESSION_CHARACTERS, "the length of H")
     formula, *rest = filter(str.strip, text.split(";"))
+    refuse_bare_shift(formula)
     given: dict[str, Any] = {}
     for statement in rest:
         if not (match := _VALUE.fullmatch(statement)):
             raise InputError(f"after a sum over particles, {quoted(statement)} is no value.")
-        given[match[1]] = match[2].strip()
+        if given.setdefault(match[1], match[2].strip()) != match[2].strip():
+            raise InputError(f"'{match[1]}' is given two values.")
     given |= {str(name): value for name, value in (values or {}).items()}
     count = particle_count(given.pop("N")) if "N" in given else None
     marked, ranges, stems, shifted = _marked(_without_calls(formula.partition("=")[2]))
     coordinates, momenta = ([f"{stem}{k}" for k in (1, 2)] for stem in stems)
-    system = with_values(hamiltonian_system(marked, coordinates, momenta), given)
     marks = {sp.Symbol(_MARK.format(k)): own for k, own in enumerate(ranges)}
+    try:
+        system = hamiltonian_system(marked, coordinates, momenta)
+    except InputError as error:  # padded, so that a caret keeps its place
+        shown = re.sub(_MARK.format(r"[0-9]+\*?"), lambda m: "sum".ljust(len(m[0])), str(error))
+        raise type(error)(shown) from None
+    constants = [symbol.name for symbol in system.symbols if symbol not in marks]
+    system = with_values(system, named(given, constants, "parameter"))
     symbols = tuple(symbol for symbol in system.symbols if symbol not in marks)
     # The results call their indices i and j. A subscript such as that of g_ij names particles.
     letters, stem = "".join(own.letters for own in ranges), "|".join(stems)
@@ -127,9 +136,9 @@ def _marked(text: str) -> tuple[str, list[_Range], tuple[str, str], bool]:
     steps: set[int] = set()
 
     def numbered(found: re.Match[str]) -> str:
-        index = re.sub(r"\s", "", found[2] or found[3] or found[4])
+        index = re.sub(r"\s", "", found[2] or found[3] or found[4] or "")
         letters = ranges[-1].letters
-        if index[:1] not in letters:
+        if not index or index[0] not in letters:
             if index in [*"ijklmn"] or not index.isalnum():
                 raise InputError(f"no sum runs over the index of {quoted(found[0])}.")
             return found[0]  # a constant with a subscript
@@ -147,7 +156,10 @@ def _marked(text: str) -> tuple[str, list[_Range], tuple[str, str], bool]:
     for k, (sign, after) in enumerate(zip(signs, [*signs[1:], None], strict=True)):
         ranges.append(_range(sign[1] or sign[2] or "", sign[3] or sign[4] or ""))
         times = "*" if re.search(r"[\w)}²]\s*$", marked) else ""
-        term = _INDEXED.sub(numbered, text[sign.end() : after.start() if after else None])
+        typed = text[sign.end() : after.start() if after else None]
+        term, beyond = _INDEXED.sub(numbered, typed), _beyond_the_sum(typed, after is None)
+        if _INDEXED.sub(numbered, beyond) != beyond:
+            raise InputError(f"in {quoted(beyond.strip())}, an index stands outside its sum.")
         # The grammar would take a lone i for the imaginary unit.
         if bare := re.search(rf"(?<![^\W0-9])[{ranges[-1].letters}](?!\w)", term):
             raise InputError(
@@ -156,11 +168,11 @@ def _marked(text: str) -> tuple[str, list[_Range], tuple[str, str], bool]:
             )
         marked += f"{times}{_MARK.format(k)}*{term}"
     if (
-        named := re.search(rf"(?<![^\W0-9])(?:(?:{'|'.join(stems)})_?\{{?[0-9]|Z90)", text)
+        single := re.search(rf"(?<![^\W0-9])(?:(?:{'|'.join(stems)})_?\{{?[0-9]|Z90)", text)
         if stems
         else None
     ):
-        raise InputError(f"{quoted(named[0])} names one particle, but all must be alike.")
+        raise InputError(f"{quoted(single[0])} names one particle, but all must be alike.")
     momenta = [stem for stem in stems if stem in ("p", "P")]
     if len(stems) != 2 or len(momenta) != 1:
         raise InputError(
@@ -168,6 +180,18 @@ def _marked(text: str) -> tuple[str, list[_Range], tuple[str, str], bool]:
             f"index. Found: {', '.join(sorted(stems)) or 'none'}."
         )
     return marked, ranges, (min(stems - {*momenta}), momenta[0]), bool(steps)
+
+
+def _beyond_the_sum(text: str, is_last: bool) -> str:
+    """Of the text between two sums, what follows the first's bracket or multiplies the second."""
+    depth, start = 0, len(text)
+    for place, sign in enumerate(text):
+        depth += (sign in "([{") - (sign in ")]}")
+        if depth < 0:
+            return text[place + 1 :]
+        if sign in "+-−–" and not (depth or is_last):
+            start = place + 1
+    return text[start:]
 
 
 def _sorted(

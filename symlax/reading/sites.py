@@ -18,21 +18,31 @@ TWO_INDICES = (
 )
 _LETTER = r"[^\W\d_]"
 _AFTER_A_NAME = r"(?:(?<=[\w}'′″\u0307\u0308])|(?<=\^\*))"
-_STEP = r"\s*[-+−]\s*[0-9]+"
+_STEP = r"\s*[-+−–]\s*[0-9]+"
 _INDEX = rf"[ijklmn](?:{_STEP})?"
 _A_SHIFT = re.compile(
     rf"{_AFTER_A_NAME}(?:_\{{\s*([ijklmnt]){_STEP}|\[\s*([ijknt]){_STEP}\s*[\],]|\[\s*([ijkn])\s*\]"
     rf"|\(\s*([jkn]){_STEP}\s*(?:,\s*t\s*)?\))"
 )
+_BARE_SHIFT = re.compile(r"_([ijkn])([-+−–])1(?![0-9./e])")
 _TWO = re.compile(
     rf"{_AFTER_A_NAME}(?:(?:_\{{|\[)\s*{_INDEX}\s*(?:,|\]\[|\}}\^\{{)\s*(?:{_INDEX}|t{_STEP})\s*[\]}}]"
     rf"|\(\s*{_INDEX}\s*,\s*(?:{_INDEX}|t{_STEP})\s*\))"
 )
 
 
+def refuse_bare_shift(text: str) -> None:
+    """Whoever types u_n+1, and no index in braces, means u_{n+1} more often than u_n + 1."""
+    if (bare := _BARE_SHIFT.search(text)) and not re.search(rf"_\{{\s*{bare[1]}{_STEP}", text):
+        index = f"{{{bare[1]}{bare[2]}1}}"
+        message = f"this is ambiguous. Write the index as _{index}, or put spaces around {bare[2]}."
+        raise refusal(message, text, *bare.span())
+
+
 def site_letter(texts: Iterable[str]) -> str | None:
     """The index of typed equations, if they have one. A letter that has a derivative is none."""
     text = "; ".join(texts)
+    refuse_bare_shift(text)
     if two := _TWO.search(text):
         raise refusal(TWO_INDICES, text, *two.span())
     for found in _A_SHIFT.finditer(text):
@@ -62,6 +72,7 @@ def refuse_map(texts: Iterable[str]) -> None:
 def with_sites(text: str, site: str) -> str:
     """Each site as ⟦n+1⟧, right after its name, with every mark of a derivative before it."""
     limits.require_at_most(len(text), limits.EXPRESSION_CHARACTERS, "the length of an expression")
+    refuse_bare_shift(text)
     if two := _TWO.search(text):
         raise refusal(TWO_INDICES, text, *two.span())
     index = rf"\s*(?:([0-9]+)\s*\+\s*)?{site}((?:{_STEP})?)\s*"
@@ -71,7 +82,7 @@ def with_sites(text: str, site: str) -> str:
             rf"\b(?:{'|'.join(FUNCTIONS)})$", text[: found.start()]
         ):
             return found[0]
-        typed = re.sub(r"\s", "", found[2]).replace("−", "-")
+        typed = re.sub(r"\s", "", found[2]).replace("−", "-").replace("–", "-")
         limits.require_at_most(len(typed) + len(found[1] or ""), 9, "the length of a shift")
         shift = int(typed or 0) + int(found[1] or 0)
         limits.require_at_most(abs(shift), limits.SHIFT, "a shift along the lattice")

@@ -86,6 +86,11 @@ def system_from_dict(
         make = partial(build.from_hamiltonian, system, scalar("hamiltonian"), brackets)
     try:
         system = make(constraints)
+        if system.hamiltonian is None and any(e.rhs.has(sp.DiracDelta) for e in system.equations):
+            raise InputError(
+                "the equations would hold the derivative of a jump, which is a delta function. "
+                "Write that derivative out, or round the step off, as with tanh."
+            )
         if ansatz := read_list(table, "reduction", lambda item: item):
             return reduced(system, ansatz)
         return check_consistent(replace(system, notation=with_derived_names(notation, system)))

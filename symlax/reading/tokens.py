@@ -59,7 +59,8 @@ _SHIFTED = re.compile(r"([^\W0-9][\w']*)\(\s*(?:(t)\s*[-+−][^()]*|[^()]*,\s*-?
 _INDEX_OR_ORDER = re.compile(r"_(?:\{ *)?(?:1[xt]+|[0-9](?:xx+|tt+))\b\}?")
 INDEXED = (
     "this looks like an index of a map or a lattice. symlax handles no maps, and a lattice is "
-    'stated by its equations of motion, in a file with sites = ["n"].'
+    "stated by its equations of motion, such as u_t[n] = u[n+1] - u[n], or by H = sum_i (...). "
+    'A file needs sites = ["n"].'
 )
 SHIFTED = (
     "this looks like a delay or a shifted argument. symlax handles only equations "
@@ -80,7 +81,7 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, start="equation", parser="lalr", lexer="basic", maybe_placeholders=False)
 
 
-@lru_cache(maxsize=32)  # text with undeclared names is surveyed before it is read
+@lru_cache(maxsize=32)
 def _lex(text: str) -> list[Token]:
     parser = _parser().parse_interactive(text)  # Lark.lex would build a new lexer each time
     return list(parser.lexer_thread.lex(parser.parser_state))
@@ -88,8 +89,7 @@ def _lex(text: str) -> list[Token]:
 
 def error_at(text: str, token: Token, message: str, kind: type = InputError) -> InputError:
     start = token.start_pos or 0
-    shown = respelt(text).replace("⟦", "[").replace("⟧", "]")
-    return kind(f"{message}\n{caret(shown, start, token.end_pos or start)}")
+    return kind(f"{message}\n{caret(respelt(text), start, token.end_pos or start)}")
 
 
 def refusal_at_name(message: str, texts: Sequence[str], name: str) -> InputError:
@@ -117,6 +117,31 @@ def tokens(
     `arguments` are the independent variables, where they are not x and t.
     """
     limits.require_at_most(len(text), limits.EXPRESSION_CHARACTERS, "the length of an expression")
+    telling = frozenset(name for name in _telling_names(text) if name in declared)
+    return list(_tokens(text, telling, tuple(arguments)))
+
+
+@lru_cache(maxsize=32)
+def _telling_names(text: str) -> set[str]:
+    """The few names whose declaration can change the tokens: t, `dx`, `sin`, or a run like `λu`."""
+    try:
+        typed = {token.value for token in _lex(respelt(text)) if token.type == "NAME"}
+    except (InputError, UnexpectedCharacters):
+        return {"t"}  # `_tokens` says what is wrong
+    names = {
+        name
+        for spelt, name in zip(typed, map(plain_name, typed), strict=True)
+        if name in FUNCTION_NAMES or name[0] == "d" or not _is_one_name(spelt)
+    }
+    return {"t", *names, *(name.partition("_")[0] for name in names)}
+
+
+def _is_one_name(typed: str) -> bool:
+    return typed.isascii() or _GREEK_PIECES.findall(typed) == [typed]
+
+
+@lru_cache(maxsize=32)  # text with undeclared names is surveyed several times before it is read
+def _tokens(text: str, declared: frozenset[str], arguments: tuple[str, ...]) -> tuple[Token, ...]:
     if swallowed := _SWALLOWED.search(text):
         message = "a backslash here was read as an escape, as in \\n or \\t. Leave it out."
         raise InputError(f"{message}\n{caret(text, *swallowed.span())}")
@@ -127,10 +152,10 @@ def tokens(
     except UnexpectedCharacters as error:
         at = error.pos_in_stream or 0
         hint = _HINTS.get(text[at], "")
-        message = f"{text[at]!r} has no meaning in an expression.{hint}"
+        message = f"{text[at].replace('⟦', '[')!r} has no meaning in an expression.{hint}"
         raise InputError(f"{message}\n{caret(text, at, at + 1)}") from None
     named = list(_names(text, typed, declared, arguments))
-    return list(_pair_brackets(text, _bracket_arguments(text, named)))
+    return tuple(_pair_brackets(text, _bracket_arguments(text, named)))
 
 
 def _refuse_shifts(text: str, declared: Container[str]) -> None:
@@ -156,6 +181,9 @@ def statements(text: str) -> list[str]:
     text = text if _SWALLOWED.search(text) else respelt(text)
     found = []
     for line in (line for part in text.split(";") for line in _whole_lines(part)):
+        if "," not in line:
+            found.append(line)
+            continue
         depths = accumulate((sign in "([{") - (sign in ")]}") for sign in line)
         marked = (";" if s == "," and not d else s for s, d in zip(line, depths, strict=True))
         parts = "".join(marked).split(";")
@@ -209,11 +237,12 @@ def _names(
             yield _like(token, "FUNCTION", "sqrt") if token == "√" else token
             continue
         name, following = plain_name(token.value), typed[index + 1 : index + 6]
-        ahead = "".join(following)
         known = name in declared or name.partition("_")[0] in declared
-        if name in FUNCTION_NAMES and (not known or ahead.startswith("(")):
+        if name in FUNCTION_NAMES and (not known or following[:1] == ["("]):
             yield _like(token, "FUNCTION", name)
-        elif not known and re.fullmatch("d.+", name) and (by := _differential(following, declared)):
+        elif (
+            not known and name[0] == "d" and name[1:] and (by := _differential(following, declared))
+        ):
             if by in ("x", "t"):
                 yield _like(token, "NAME", f"{name[1:]}_{by}")
             else:  # in brackets it stays a derivative, where u_s could pass for a constant
@@ -225,7 +254,7 @@ def _names(
             skip = 2
         elif skip := _own_arguments(following, declared, arguments):
             yield _like(token, "APPLIED", name)
-        elif known:
+        elif known or _is_one_name(token):
             yield _like(token, "NAME", name)
         else:
             yield from (_like(token, "NAME", plain_name(p)) for p in _GREEK_PIECES.findall(token))
@@ -240,14 +269,15 @@ def _differential(following: list[Token], declared: Container[str]) -> str:
 
 
 def _own_arguments(following: list[Token], declared: Container[str], own: Collection[str]) -> int:
-    """The number of tokens in a leading `(x, t)` or `(t)`, which say nothing new."""
-    if following[:1] != ["("] or (not own and "t" in declared):
+    """The number of tokens in a leading `(x, t)`, `(t)` or `[t]`, which say nothing new."""
+    if following[:1] not in (["("], ["["]) or (not own and "t" in declared):
         return 0
+    closer = _CLOSER[following[0]]
     ahead = [plain_name(token.value) if token.type == "NAME" else token for token in following]
     *_, time = own = own or ("x", "t")
-    if ahead[1:3] == [time, ")"]:
+    if ahead[1:3] == [time, closer]:
         return 3
-    return 5 if ahead[2::2] == [",", ")"] and set(ahead[1::2]) == set(own) else 0
+    return 5 if ahead[2::2] == [",", closer] and set(ahead[1::2]) == set(own) else 0
 
 
 def _bracket_arguments(text: str, typed: list[Token]) -> Iterator[Token]:

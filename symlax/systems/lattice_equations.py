@@ -41,8 +41,8 @@ def solve_lattice(sides: Sequence[Sides], system: System) -> list[Equation]:
         if not own:
             raise InputError(_TANGLED)
         needs[leader.variable] = {jet.variable for jet in highest(residual)} - {leader.variable}
-        solve_linear([residual], [own[0].symbol])  # the way back along the lattice must exist too
         [value] = solve_linear([residual], [own[-1].symbol])
+        solve_linear([own[-1].symbol - value], [own[0].symbol])  # the way back must exist too
         lhs = own[-1]._replace(x=own[-1].x - own[0].x)
         equations.append(Equation(lhs, shifted(value, system, -own[0].x)))
     try:

@@ -51,11 +51,11 @@ class Scope:
         if name in self.names:
             return self.names[name]
         jet = self._at_site(name) if self.system.site else self._jet(name)
-        if jet is None:
+        if jet is None and name != self.system.site:
             return self.coordinates.get(name, BUILT_IN.get(name))
-        if jet.symbol.name in self.names and not self.system.site:
+        if jet and jet.symbol.name in self.names and not self.system.site:
             raise InputError(f"'{name}' is a derivative that clashes with '{jet.symbol}'.")
-        return jet.symbol
+        return jet.symbol if jet else None
 
     def _at_site(self, name: str) -> Jet | None:
         """A lattice's field without a site is at site n."""
@@ -102,7 +102,7 @@ class Scope:
 
     def unknown_function(self, name: str) -> str:
         hint = suggestion(name, FUNCTIONS) if len(name) > 2 else ""
-        hint = hint or f" Write its formula out, or write a product as {name[:60]}*(...)."
+        hint = hint or f" Write its formula out, or write a product as {quoted(name)[1:-1]}*(...)."
         return f"{quoted(name)} is an unknown function.{hint}"
 
     def _undeclared(self, name: str) -> str:
@@ -113,6 +113,8 @@ class Scope:
             return (
                 f"'{name}' stands here on its own. symlax handles lattices that are the same at "
                 f"every site and time, with indices such as {self.system.site} + 1."
+                + " The imaginary unit is I."
+                * (name == "i")
             )
         stem, _, subscript = name.rpartition("_")
         variables = {variable.name for variable in self.system.variables}

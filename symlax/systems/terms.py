@@ -42,15 +42,20 @@ def _hyperbolic(value: sp.Expr, rapidities: Iterable[sp.Symbol]) -> sp.Expr:
     turned = [u for u in rapidities if any(call.has(u) for call in value.atoms(sp.exp))]
     if not turned or any(not p.exp.is_Integer for p in value.atoms(sp.Pow)):
         return value
-    ring, circular = Ring(assume_signs=False), value.xreplace({u: sp.I * u for u in turned})
+    angles = {u: sp.I * sp.Symbol(f"{u} turned") for u in turned}
+    circular = value.xreplace({call: call.xreplace(angles) for call in value.atoms(sp.exp)})
+    ring = Ring(assume_signs=False)
     ring.prepare([circular])
-    return in_factors(ring, ring(circular)).xreplace({u: -sp.I * u for u in turned})
+    back = {angle / sp.I: u / sp.I for u, angle in angles.items()}
+    written = in_factors(ring, ring(circular)).xreplace(back)
+    return sp.factor_terms(written) if written.has(sp.I) else written
 
 
 def in_factors(ring: Ring, element: Element) -> sp.Expr:
     """With the sines and cosines of single angles, and the squares of only one of the two."""
     written = spell_constant(ring, element)
-    if not written.has(sp.sin, sp.cos) or element.size() > _LONGEST:
+    is_gaussian = any(term.has(sp.I) for term in written.atoms(sp.Add))  # slow to factor
+    if not written.has(sp.sin, sp.cos) or is_gaussian or element.size() > _LONGEST:
         return written
     calls = written.atoms(sp.sin, sp.cos)
     single = written.xreplace({f: sp.expand_trig(f.func(sp.expand(*f.args))) for f in calls})
