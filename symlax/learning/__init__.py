@@ -13,7 +13,11 @@ field          a model -> a vector field for the chaos tools
 formula        windows -> the best few terms of H, with exact coefficients, and a verdict
 splines        positions -> smooth curves, with their errors
 action         curves and terms -> Lagrange's equations in weak form, weighted by their errors
-lagrangian     those equations -> the best few terms of L and of friction, and any doubt
+lagrangian     those equations -> the best few terms of L and of friction, in rounds
+proposals      one round -> sets of terms, each by the sparse regression in choice
+scrutiny       the best set -> the terms that the data fix, and any doubt
+coefficients   those terms -> a fit, with margins
+series         a fit of H or L -> whether it may be a Taylor series cut short
 momenta        that fit -> exact terms, momenta, and Hamilton's equations without friction
 mechanics      exact terms -> the Hamiltonian and the accelerations, in symbols
 """

@@ -32,7 +32,7 @@ class Action:
         self._pieces, self.size = pieces, pieces[0].coefficients.shape[1]
         ends = np.cumsum([0, *(len(piece.weights) for piece in pieces)])
         self._nodes = list(map(slice, ends, ends[1:]))
-        self._parameters = np.repeat([p.parameters for p in pieces], np.diff(ends), axis=0).T
+        self.parameters = np.repeat([p.parameters for p in pieces], np.diff(ends), axis=0).T
         self._tests = [
             ((p.slopes * p.weights[:, None]).T[1:-1], (p.values * p.weights[:, None]).T[1:-1])
             for p in pieces
@@ -71,7 +71,7 @@ class Action:
 
     def law(self, terms: Terms, weights: np.ndarray) -> np.ndarray:
         """The momenta and the forces at the nodes."""
-        return terms.summed(weights, self.q, self.v, self._parameters)
+        return terms.summed(weights, self.q, self.v, self.parameters)
 
     def masses(self, terms: Terms, weights: np.ndarray) -> np.ndarray:
         """The mass matrix at some of the nodes."""
@@ -90,7 +90,7 @@ class Action:
 
     def _mass_terms(self, terms: Terms) -> np.ndarray:
         some = slice(0, None, len(self.q[0]) // 300 + 1)
-        at = self.q[:, some], self.v[:, some], self._parameters[:, some]
+        at = self.q[:, some], self.v[:, some], self.parameters[:, some]
         matrices = np.zeros((len(terms), at[0].shape[1], self.size, self.size))
         for matrix, term, (value, *_) in zip(
             matrices, terms.candidates, terms.evaluated(*at), strict=True
@@ -123,12 +123,26 @@ class Action:
             residual = self._tested(k, now[..., nodes].swapaxes(1, 2)).ravel()
             residuals.append(residual + jacobians[-1] @ self._shifts[k].T.ravel())
         causes = self._weigh(sources, residuals, floor)
+        self._pushes = [cause[_FORCE, :, :-2] for cause in causes]
         shifts = [
             np.einsum("sijk,sik->ji", scatter[: 1 + drifts], cause[_NOISE:])
             for scatter, cause in zip(self._scatters, causes, strict=True)
         ]
         self._offsets = [j @ s.T.ravel() for j, s in zip(jacobians, shifts, strict=True)]
         self._move(shifts)
+
+    def strongest_tone(self) -> tuple[float, float, float]:
+        """Of the unexplained force: an angular frequency, its share of the power, and chance's."""
+        longest = max(self._pieces, key=lambda piece: piece.weights.sum())
+        tones = np.arange(1, 2 * len(longest.coefficients)) * np.pi / 2 / longest.weights.sum()
+        powers = np.zeros(len(tones))
+        for k, piece in enumerate(self._pieces):
+            waves = np.exp(1j * np.outer(piece.times - piece.times[0], tones))
+            tested = solve_triangular(self._overlaps[k], self._tests[k][1] @ waves, lower=True)
+            powers += 2 * (np.abs(self._pushes[k] @ tested) ** 2).sum(axis=0) / piece.weights.sum()
+        whole = sum(np.sum(push**2) for push in self._pushes)
+        chance = (2 * len(self._pieces) * self.size + 4) / self.unexplained
+        return float(tones[powers.argmax()]), float(powers.max() / whole), chance
 
     def _bends(self, terms: Terms, weights: np.ndarray) -> np.ndarray:
         """∂(momenta, forces)/∂(q, v), as [side, axis, q or v, axis, node]."""
@@ -143,7 +157,7 @@ class Action:
             steps = np.copysign(step, state[which, i])
             nudged[which, i] += steps
             bends[:, :, which, i] = (
-                terms.summed(weights, nudged[0], nudged[1], self._parameters) - now
+                terms.summed(weights, nudged[0], nudged[1], self.parameters) - now
             ) / steps
         return bends
 
@@ -197,7 +211,7 @@ class Action:
         """For each piece, each term's share in r."""
         places: list[list[int]] = [[], []]
         columns: list[list[np.ndarray]] = [[], []]
-        for index, (_, *parts) in enumerate(terms.evaluated(self.q, self.v, self._parameters)):
+        for index, (_, *parts) in enumerate(terms.evaluated(self.q, self.v, self.parameters)):
             for side, part in enumerate(parts):
                 places[side] += [i * len(terms) + index for i in part]
                 columns[side] += part.values()

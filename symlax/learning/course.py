@@ -13,9 +13,10 @@ import sympy as sp
 from symlax.errors import InputError
 from symlax.learning.angles import likely_turn
 from symlax.learning.assembly import assemble
+from symlax.learning.coefficients import Fit
 from symlax.learning.coverage import confinement, is_one_cycle
-from symlax.learning.formula import INTERPOLATES, SERIES, STOPPED, Verdict, find_formula
-from symlax.learning.lagrangian import Fit, find_lagrangian
+from symlax.learning.formula import INTERPOLATES, STOPPED, Verdict, find_formula
+from symlax.learning.lagrangian import find_lagrangian
 from symlax.learning.library import interpolates
 from symlax.learning.mechanics import Mechanics
 from symlax.learning.model import Model
@@ -26,6 +27,7 @@ from symlax.learning.momenta import (
     rescaled,
     with_momenta,
 )
+from symlax.learning.series import SERIES
 from symlax.learning.splines import Curves, fit_curves
 from symlax.learning.terms import terms_for
 from symlax.learning.training import Training
@@ -195,6 +197,9 @@ class Course:
         if not (fit.doubt or is_safe) and is_one_cycle(curves):
             doubt = "the data do not fix the law, for they retrace one closed orbit. Add others"
             return replace(fit, doubt=doubt)
+        # This doubt comes last, so that it favours no rival law that merely escapes it.
+        if not fit.doubt and fit.is_series and self.degree is None:
+            return replace(fit, doubt=SERIES)
         if not fit.doubt and interpolates(
             [(c[:3], c.factor) for c in fit.terms.candidates], parameters
         ):
@@ -210,7 +215,7 @@ class Course:
         # The curves hide their noise from a measure of roughness, but they still hold some.
         windows, survey = cut_windows(canonical, self._rng(), noise)
         whole = {"rows": len(data.times), "orbits": len(data.parameters), "gaps": curves.gaps}
-        survey = replace(survey, **whole, stranded_rows=0, outliers=curves.outliers)
+        survey = replace(survey, **whole, stranded_rows=curves.resting, outliers=curves.outliers)
         return self._judged(fit, canonical, windows, survey, checkpoint)
 
     def _judged(

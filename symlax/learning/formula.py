@@ -16,7 +16,9 @@ import sympy as sp
 
 from symlax.learning.library import Library, library_for
 from symlax.learning.model import Model
+from symlax.learning.series import SERIES, further_coefficient, is_cut_short
 from symlax.learning.stepwise import MOST_TERMS, Regression, unit_gram
+from symlax.learning.terms import Shape
 from symlax.learning.windows import Survey, Windows
 
 #: Errors up to the last of these may be the data's own, as an integrator's are. They are
@@ -24,7 +26,6 @@ from symlax.learning.windows import Survey, Windows
 _TOLERANCES = (1e-7, 1e-6, 1e-5, 1e-4)
 _DESIGN_NUMBERS = 8_000_000
 STOPPED = "the run was interrupted"
-SERIES = "what fits looks like a power series cut short"
 INTERPOLATES = "what fits only interpolates between the parameter values"
 
 
@@ -152,13 +153,42 @@ def _judge(
     residuals = (design @ np.append(weights, -1.0)).reshape(-1, len(train))
     if not fits:
         reason = f"the best is off by {error:.1e} on orbits left out, where {allowed:.1e} would fit"
-    elif is_open_ended and not is_simple and library.only(kept).degree > 4:
+    elif is_open_ended and (
+        (not is_simple and library.only(kept).degree > 4)
+        or _is_series(library, train, design, weights, samples)
+    ):
         reason = SERIES
     elif library.only(kept).interpolates(train.parameters):
         reason = INTERPOLATES
     elif _leak(train, residuals, samples / len(residuals)) > 3 * _TOLERANCES[-1]:
         reason = "the errors follow the motion, as with friction or momenta that are not conjugate"
     return Verdict(terms, error, reason), kept
+
+
+def _is_series(
+    library: Library, windows: Windows, design: np.ndarray, weights: np.ndarray, samples: float
+) -> bool:
+    kept, size = np.flatnonzero(weights).tolist(), windows.states.shape[-1]
+    law, few, mean = library.only(kept), windows[:200], windows.states[:, 0].mean(axis=0)
+    residual = design @ np.append(weights, -1.0)
+    deviation = float(np.linalg.norm(residual)) / math.sqrt(samples)
+
+    def forces(shrink: float) -> np.ndarray:
+        shrunk = replace(few, states=mean + shrink * (few.states - mean))
+        return (law.design(shrunk)[:, :-1] @ weights[kept]).reshape(size, -1) * math.sqrt(len(few))
+
+    def further(axis: int, order: int) -> np.ndarray:
+        term = (
+            tuple((order + 1) * (i == axis) for i in range(size)),
+            (0,) * windows.parameters.shape[1],
+        )
+        centred = replace(windows, states=windows.states - mean)
+        column = replace(library, terms=(term,)).design(centred)[:, 0]
+        found = further_coefficient(column, design[:, kept], residual, deviation)
+        return found * float(np.linalg.norm(column))
+
+    shapes = [Shape(s) if isinstance(s, tuple) else Shape((), own=s) for s, _ in law.terms]
+    return is_cut_short(shapes, forces, further)
 
 
 def _rounded(

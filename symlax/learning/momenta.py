@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
+from symlax.learning.coefficients import Fit
 from symlax.learning.formula import Term, simplest_near
-from symlax.learning.lagrangian import Fit
 from symlax.learning.terms import Candidate
 from symlax.learning.trajectories import Names, Trajectories
 from symlax.learning.windows import Windows
@@ -45,7 +45,7 @@ def conjugacy(fit: Fit, sampled: Trajectories, measured: np.ndarray) -> Conjugac
     # Velocities from noisy positions are noisy too, but not alike a few rows on.
     proxy = np.roll(parts, 1, axis=1) + np.roll(parts, -1, axis=1)
     proxy = proxy.reshape(len(parts), -1).T
-    scales = np.linalg.lstsq(proxy.T @ design, proxy.T @ target)[0]
+    scales = np.linalg.lstsq(proxy.T @ design, proxy.T @ target, rcond=None)[0]
     left = (target - design @ scales).reshape(measured.shape)
     x = (q - q.mean(axis=0)) / (q.std(axis=0) + 1e-300)
     own, ones = parts.sum(axis=0), np.ones((len(x), 1))
@@ -56,7 +56,7 @@ def conjugacy(fit: Fit, sampled: Trajectories, measured: np.ndarray) -> Conjugac
         by_set = mine * (sets[:, None] == np.arange(sets.max() + 1)) * (sets.max() > 0)
         gauge = np.hstack([ones, x, x * x, by_set])
         inertia = np.hstack([gauge, own, mine * x, mine * x * x, mine**3])
-        fits = [design @ np.linalg.lstsq(design, residual)[0] for design in (gauge, inertia)]
+        fits = [d @ np.linalg.lstsq(d, residual, rcond=None)[0] for d in (gauge, inertia)]
         noises.append(noise := float(np.std(residual - fits[1])))
         # Errors of one kind, such as smoothing, can mimic a fraction of themselves of another.
         bias = _CONJUGATE + 2 * noise**2 + 0.5 * noise * fit.is_inexact

@@ -25,7 +25,7 @@ _PIECE, _BUDGET = 160, 4800
 class Piece:
     """q(t) = Σ_j coefficients[j] B_j(t) over some `rows` of one orbit.
 
-    `values` and `slopes` are B_j and its derivative at the nodes of a quadrature with `weights`.
+    `values` and `slopes` are B_j and its derivative at the `times` of a quadrature with `weights`.
     The error of coordinate i's coefficients is `scatter[i]` times independent unit noise.
     """
 
@@ -35,6 +35,7 @@ class Piece:
     scatter: np.ndarray
     values: np.ndarray
     slopes: np.ndarray
+    times: np.ndarray
     weights: np.ndarray
     parameters: np.ndarray
 
@@ -47,6 +48,7 @@ class Curves:
     noise: np.ndarray
     mismatch: np.ndarray
     outliers: int
+    resting: int
     gaps: int
     density: float
 
@@ -86,9 +88,13 @@ def fit_curves(data: Trajectories, rng: np.random.Generator, is_white: bool = Tr
     size = len(data.names.coordinates)
     positions = replace(data, states=data.states[:, :size])
     spread, stretch = spread_of(positions), stretches(data)
-    pace = noise_and_pace(positions, stretch, spread, rng)[1]
+    noises, pace = noise_and_pace(positions, stretch, spread, rng)
     kept = _without_outliers(data.times, positions.states / spread, stretch)
     runs = np.split(kept, np.flatnonzero(np.diff(stretch[kept])) + 1)
+    tremor = 5 * np.median(noises, axis=0).clip(1e-4) * spread
+    coarse, least = positions.states / tremor, max(_FEWEST_ROWS, 2 / pace)
+    runs = [_while_moving(run, coarse, least) for run in runs]
+    resting = len(kept) - sum(map(len, runs))
     if not (runs := [run for run in runs if len(run) >= _FEWEST_ROWS]):
         raise InputError(
             f"there is too little data: without momenta, orbits need {_FEWEST_ROWS} rows in a run."
@@ -111,6 +117,7 @@ def fit_curves(data: Trajectories, rng: np.random.Generator, is_white: bool = Tr
         floor[:size],
         mismatch,
         len(stretch) - len(kept),
+        resting,
         int(stretch[-1]) + 1 - len(data.parameters),
         density,
     )
@@ -138,6 +145,16 @@ def _without_outliers(times: np.ndarray, positions: np.ndarray, stretch: np.ndar
         if not len(peaks):
             break
         rows = np.delete(rows, peaks + 3)
+    return rows
+
+
+def _while_moving(rows: np.ndarray, positions: np.ndarray, least: float) -> np.ndarray:
+    """Without a rest of `least` rows at either end: a hand or static friction holds the body."""
+    for _ in range(2):
+        own = positions[rows]
+        has_left = (np.abs(own - np.median(own[:_FEWEST_ROWS], axis=0)) > 1).any(axis=1)
+        first = int(has_left.argmax())
+        rows = rows[first * (first > least) :][::-1]
     return rows
 
 
@@ -217,7 +234,7 @@ class _Fit:
             if len(noise) > size:
                 design = np.vstack([self._values / noise[i], rates / noise[size + i]])
                 measured = (self._columns[:, i::size] - [self._offset[i], 0]) / noise[i::size]
-                both = np.linalg.lstsq(design, measured.T.ravel())[0]
+                both = np.linalg.lstsq(design, measured.T.ravel(), rcond=None)[0]
                 misfit = np.sum((design @ both - measured.T.ravel()) ** 2) / (len(design) - count)
                 # Velocities that were smoothed, or taken from differences, would bend the curve.
                 if misfit < 2:
@@ -233,6 +250,7 @@ class _Fit:
             scatter,
             self._basis(nodes),
             self._basis(nodes, 1),
+            nodes,
             (halves * _WEIGHTS).ravel(),
             data.parameters[data.orbits[rows[0]]],
         )

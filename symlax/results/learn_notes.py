@@ -116,7 +116,7 @@ def _facts(result: Learned) -> Iterator[str]:
     if survey.gaps:
         yield f"Gaps, which no window spans: {survey.gaps:,}."
     if survey.stranded_rows:
-        yield f"Rows not used, in stretches too short for a window: {survey.stranded_rows:,}."
+        yield f"Rows not used, at rest or in stretches too short: {survey.stranded_rows:,}."
     if survey.rough_windows:
         yield (
             "Windows set aside for a jump, an outlier or motion too fast for the steps: "

@@ -1,0 +1,80 @@
+"""Whether a formula may be only the first terms of a smooth function's Taylor series.
+
+Near the bottom of a well such terms fit, whatever the well. So a formula must predict something:
+the data must rule out the next term that a series would bring.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from symlax.learning.terms import Shape
+
+SERIES = "what fits looks like a power series cut short"
+#: After forces of the sizes a and b, a series goes on with b²/a times about 0.6 for the wells of
+#: Morse, Lennard-Jones and Gauss, and more for roots and poles. The data must rule out the first
+#: of these shares of b²/a, and must not show the second.
+_RULED_OUT, _SHOWN = 0.5, 0.05
+_SHRINKS = np.linspace(0, 0.7, 10)
+
+
+def is_cut_short(
+    shapes: Sequence[Shape],
+    forces: Callable[[float], np.ndarray],
+    further: Callable[[int, int], np.ndarray],
+) -> bool:
+    """For the potential with these terms, each of which needs an axis that bears it out.
+
+    `forces(s)` has a row for each axis, at the data shrunk by s towards their mean. `further(axis,
+    order)` is the size of one more force, of this order in that axis, and its standard error.
+    """
+    if not shapes or any(shape.own is not None for shape in shapes):
+        return False
+    orders = [_last_free_order(shapes, axis) for axis in range(len(shapes[0].powers))]
+    if max(orders) < 2:
+        return False
+    sampled = np.array([forces(float(s)) for s in _SHRINKS])
+    parts = np.tensordot(np.linalg.inv(np.vander(_SHRINKS, increasing=True)), sampled, 1)
+    sizes, doubted = np.sqrt(np.mean(parts**2, axis=2)).T, set()
+    for axis, (order, size) in enumerate(zip(orders, sizes, strict=True)):
+        if not 2 <= order < len(size):
+            continue
+        is_symmetric = order > 2 and size[order - 1] ** 2 < 0.1 * size[order] * size[order - 2]
+        step = 1 + is_symmetric
+        # No series has a longer gap, as x + x⁵ has; and none converges unless its terms fall.
+        if 0 < size[order] < size[order - step]:
+            natural = size[order] ** 2 / size[order - step]
+            share, error = further(axis, order + step) / natural
+            if share + 2.5 * error > _RULED_OUT or share > max(4 * error, _SHOWN):
+                doubted.add(axis)
+    return any(_axes(s) <= doubted for s in shapes if s.order > 2 or s.wave)
+
+
+def further_coefficient(
+    column: np.ndarray, others: np.ndarray, residual: np.ndarray, deviation: float
+) -> np.ndarray:
+    """Its size for one more column, and its standard error if each row errs by `deviation`."""
+    others = others / (np.linalg.norm(others, axis=0) + 1e-300)
+    own = column - others @ np.linalg.lstsq(others, column, rcond=1e-13)[0]
+    length = float(np.linalg.norm(own)) + 1e-150
+    return np.array([abs(own @ residual) / length, deviation]) / length
+
+
+def _axes(shape: Shape) -> set[int]:
+    return {int(axis) for part in (shape.powers, shape.wave) for axis in np.flatnonzero(part)}
+
+
+def _last_free_order(shapes: Sequence[Shape], axis: int) -> int:
+    """The highest order of the force that the coefficients can set at will."""
+    held = [shape for shape in shapes if axis in _axes(shape)]
+    degrees = {sum(s.powers) for s in held if not s.wave and min(s.powers) >= 0}
+    alone = [shape for shape in held if _axes(shape) == {axis}]
+    if harmonics := {shape.wave for shape in alone if shape.wave}:
+        # The choice among higher harmonics is as good as more coefficients.
+        is_tuned = all(wave[axis] > 1 for wave in harmonics)
+        return min(7, 2 * len(harmonics | degrees - {1}) * (1 + is_tuned) - 1)
+    if any(shape.powers[axis] < 0 for shape in alone):
+        return min(3, len(alone) - 1)
+    return max(degrees, default=0) - 1
