@@ -16,7 +16,9 @@ _FACTOR_ORDER = cmp_to_key(lru_cache(maxsize=1 << 13)(sp.Basic.compare))
 
 
 def _is_inert(base: sp.Expr) -> bool:
-    return base.is_Symbol or isinstance(base, sp.sin | sp.cos) or (base.is_Add and not base.is_number)
+    return (
+        base.is_Symbol or isinstance(base, sp.sin | sp.cos) or (base.is_Add and not base.is_number)
+    )
 
 
 def raised(base: sp.Expr, exponent: int) -> sp.Expr:

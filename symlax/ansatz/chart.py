@@ -199,15 +199,19 @@ class Chart(Ring):
         terms = self.by_derivatives(element).items()
         return sp.Add(*(self.spell_fraction(part) * product for product, part in terms))
 
-    def spell_fraction(self, element: Element) -> sp.Expr:
-        """One fraction, in factors."""
+    def in_sines(self, element: Element) -> list[Polynomial]:
+        """A numerator and a denominator that hold sines and cosines, and no tangent."""
         parts = list(element.parts())
         for angle in self.angles.values():
             most = max(int(part.degrees()[self.slot(angle.tangent)]) for part in parts)
             if angle.sign and most > 0:
                 parts = [self._in_sines(part, angle, (most + 1) // 2) for part in parts]
+        return parts
+
+    def spell_fraction(self, element: Element) -> sp.Expr:
+        """One fraction, in factors."""
         factors = []
-        for part, sign in zip(parts, (1, -1), strict=True):
+        for part, sign in zip(self.in_sines(element), (1, -1), strict=True):
             content, found = part.factor()
             factors.append(sp.Rational(int(content.p), int(content.q)) ** sign)
             factors += [self.plain_expression(f) ** (sign * int(k)) for f, k in found]

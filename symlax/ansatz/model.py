@@ -10,6 +10,7 @@ from typing import Literal
 import sympy as sp
 
 from symlax.algebra import Ring, UnsupportedError
+from symlax.algebra.building import added, multiplied, raised
 from symlax.ansatz.polynomials import (
     MAX_EXPONENT,
     Monomial,
@@ -92,14 +93,14 @@ class Model:
         return {monomial: self.constants.one}
 
     def expression(self, polynomial: Poly) -> sp.Expr:
-        return sp.Add(
-            *(
-                sp.Mul(
+        return added(
+            multiplied(
+                [
                     self.constants.to_sympy(c),
-                    *(self.atoms[a].expression ** e for a, e in powers(m)),
-                )
-                for m, c in polynomial.items()
+                    *(raised(self.atoms[a].expression, e) for a, e in powers(m)),
+                ]
             )
+            for m, c in polynomial.items()
         )
 
     def jet_atom(self, jet: Jet) -> int:

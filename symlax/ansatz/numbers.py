@@ -26,7 +26,7 @@ class Numbers:
     def __init__(self, ring: Ring, symbols: Mapping[sp.Symbol, complex]) -> None:
         self.ring = ring
         self.symbols = dict(symbols)
-        self._generators: dict[int, complex] = {}
+        self._generators: dict[int, complex] = {0: 1j}
 
     def generator(self, index: int) -> complex:
         if index not in self._generators:

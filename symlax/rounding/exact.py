@@ -6,15 +6,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, count
 
 import numpy as np
 import sympy as sp
 
 from symlax.algebra import Element
+from symlax.algebra.building import added, multiplied
 from symlax.ansatz.layout import Layout, Place
 from symlax.ansatz.table import Table
 from symlax.rounding.explicit import shortened
+from symlax.rounding.sparsify import Pinned
 from symlax.rounding.specialise import STEP, specialise
 from symlax.rounding.tidy import CURVE, Entries, Tidier, is_real
 from symlax.solving import tuning
@@ -22,7 +25,7 @@ from symlax.solving.curves import parametrise, spectral_curve
 from symlax.solving.elimination import Equation, GuidedElimination
 from symlax.solving.equations import expand
 from symlax.solving.guided_field import AbandonedError, GuidedField
-from symlax.solving.merit import Judge, Merit
+from symlax.solving.merit import Merit
 from symlax.solving.methods import method_of
 from symlax.systems import Pair, lam
 
@@ -55,14 +58,14 @@ class Sparse:
     """A numerical solution in true units. The `ties` may hold `extra` unknowns."""
 
     matrices: np.ndarray
-    merit: Merit
+    pinned: Pinned
     known: dict[Place, sp.Expr]
     ties: Ties
     extra: np.ndarray
     is_gauge_free: bool
 
 
-def make_exact(table: Table, judge: Judge, sparse: Sparse) -> Rounded:
+def make_exact(table: Table, sparse: Sparse) -> Rounded:
     system, size = table.setting.system, sparse.matrices.shape[-1]
     layout = Layout.of_mask(sparse.matrices != 0, traceless=False)
     places = list(zip(layout.f.tolist(), layout.i.tolist(), layout.j.tolist(), strict=True))
@@ -78,22 +81,20 @@ def make_exact(table: Table, judge: Judge, sparse: Sparse) -> Rounded:
     def measure(values: np.ndarray) -> Merit:
         family = layout.matrices(values[:, : layout.count]) / table.units[:, None, None]
         family = family * _balance(family[0])
-        return judge.merit(family, (family[1:3] - family[0]) / STEP)
+        return sparse.pinned.judge.merit(family, (family[1:3] - family[0]) / STEP)
 
     has_lam = any(atom.kind == "lam" for atom in table.setting.model.atoms)
-    merit, curve = sparse.merit, []
+    is_scalable = method_of(system.kind).is_scalable
     if not state.relations:
-        merit = specialise(state, measure, int(not has_lam))
+        merit, curve = specialise(state, measure, int(not has_lam), is_scalable), []
     elif len(field.parameters) - len(state.relations) > (not has_lam):
         raise TooManyParametersError
     else:
-        curve = spectral_curve(state)
+        merit, curve = sparse.pinned.merit, spectral_curve(state)
     entries = {place: state.values[k] for place, k in number.items() if state.values[k]}
     entries |= {(CURVE, k, k): equation for k, equation in enumerate(curve)}
     free = sparse.is_gauge_free
-    tidier = Tidier(
-        field, table.split, size, gauge=free, scale=free and method_of(system.kind).is_scalable
-    )
+    tidier = Tidier(field, table.split, size, gauge=free, scale=free and is_scalable)
     with suppress(AbandonedError):
         entries = tidier(entries)
     roots = {
@@ -134,7 +135,10 @@ def _balance(matrices: np.ndarray) -> np.ndarray:
     scales = np.ones(len(links))
     for _ in range(8):
         balanced = links * scales / scales[:, None]
-        scales *= np.clip(balanced.sum(axis=1) / balanced.sum(axis=0), 1e-8, 1e8) ** 0.25
+        ratios = balanced.sum(axis=1) / balanced.sum(axis=0)
+        scales *= np.minimum(np.maximum(ratios, 1e-8), 1e8) ** 0.25
+        if ratios.max() < (1e8 if len(links) == 2 else 2):  # two rows are even after one step
+            break
     return scales / scales[:, None]
 
 
@@ -151,17 +155,20 @@ def _as_pair(table: Table, field: GuidedField, entries: Entries, size: int, boun
         ring.generators[index].expression = name
     sums: dict[Place, list[sp.Expr]] = defaultdict(list)
     curve = []
+    written = cache(ring.to_sympy)
+    function = cache(lambda f: model.expression(table.functions[f]))
     for (f, i, j), entry in entries.items():
         if f == CURVE:
-            curve.append(ring.to_sympy(entry))
+            curve.append(written(entry))
             continue
         is_second = f >= table.split
-        coefficient = ring.to_sympy(model.system.kind.sign * entry if is_second else entry)
-        function = model.expression(table.functions[f])
-        sums[is_second, i, j] += [term * function for term in sp.Add.make_args(coefficient)]
+        coefficient = written(-entry if is_second and model.system.kind.sign < 0 else entry)
+        sums[is_second, i, j] += [
+            multiplied([term, function(f)]) for term in sp.Add.make_args(coefficient)
+        ]
     first, second = (
         sp.ImmutableMatrix(
-            size, size, [sp.Add(*sums[k, i, j]) for i in range(size) for j in range(size)]
+            size, size, [added(sums[k, i, j]) for i in range(size) for j in range(size)]
         )
         for k in (0, 1)
     )

@@ -17,7 +17,6 @@ from symlax.runner import Deadline
 from symlax.solving import tuning
 from symlax.solving.damping import FREE
 from symlax.solving.elimination import Equation
-from symlax.solving.family import assess
 from symlax.solving.guided_field import FAILURES, GuidedField
 from symlax.solving.merit import Judge
 from symlax.solving.problem import Problem
@@ -32,30 +31,30 @@ def round_in_ansatz(
 ) -> Rounded | None:
     """`point * units` are the true values of the filling's unknowns."""
     points, held, solved = settle(
-        problem, recentre(problem, point)[None], np.full((1, len(point)), FREE)
+        problem, recentre(problem, point)[0][None], np.full((1, len(point)), FREE)
     )
     if not solved[0]:
         return None
-    start = Pinned(points[0], held[0], assess(problem, judge, points[0], held[0])[0])
+    start = Pinned(problem, judge, filling.table.split, points[0], held[0])
     table, f = filling.table, problem.homes[0]
     can_be_real = not table.terms.values.imag.any()
     found, draw = [], np.random.default_rng(0)
     for _ in range(tuning.MOST_ORDERS):
         order = np.lexsort((draw.random(len(f)), -f, f >= table.split))
-        sparse = pin(problem, judge, start, np.zeros(len(f)), order, 0)
+        sparse = pin(start, np.zeros(len(f)), order, 0)
         with suppress(TooManyParametersError, *FAILURES):
             try:
-                found.append(_exact(filling, problem, units, judge, sparse, {}))
+                found.append(_exact(filling, units, sparse, {}))
             except TooManyParametersError:
                 values = [near(value) for value in sparse.point * units]
-                fixed = pin(problem, judge, sparse, np.array(values, float) / units, order, 0)
+                fixed = pin(sparse, np.array(values, float) / units, order, 0)
                 known = {
                     k: values[k]
                     for k in np.flatnonzero(
                         (fixed.held != sparse.held) & (fixed.point != 0)
                     ).tolist()
                 }
-                found.append(_exact(filling, problem, units, judge, fixed, known))
+                found.append(_exact(filling, units, fixed, known))
         if Deadline.has_passed() or any(
             r.is_plain(can_be_real) and r.merit.keeps(start.merit) for r in found
         ):
@@ -64,15 +63,9 @@ def round_in_ansatz(
 
 
 def _exact(
-    filling: Filling,
-    problem: Problem,
-    units: np.ndarray,
-    judge: Judge,
-    pinned: Pinned,
-    known: dict[int, sp.Expr],
+    filling: Filling, units: np.ndarray, pinned: Pinned, known: dict[int, sp.Expr]
 ) -> Rounded:
-    matrices = problem.matrices(pinned.point[None])[0]
-    matrices *= np.abs(matrices) > 1e-9 * np.abs(matrices).max()
+    matrices = pinned.matrices * (np.abs(pinned.matrices) > 1e-9 * np.abs(pinned.matrices).max())
     values = {
         s: sp.S.Zero for s, value in zip(filling.unknowns, pinned.point, strict=True) if not value
     }
@@ -108,5 +101,5 @@ def _exact(
         return equations
 
     true = matrices * filling.table.units[:, None, None]
-    sparse = Sparse(true, pinned.merit, {}, ties, (pinned.point * units)[left], False)
-    return make_exact(filling.table, judge, sparse)
+    sparse = Sparse(true, pinned, {}, ties, (pinned.point * units)[left], False)
+    return make_exact(filling.table, sparse)

@@ -11,64 +11,109 @@ from math import comb
 
 import numpy as np
 
+from symlax.ansatz.table import Table
+from symlax.runner import Deadline
 from symlax.solving import tuning
-from symlax.solving.matrices import null_space, row_space, well_conditioned
+from symlax.solving.matrices import row_space
 
 
 def sparse_gauges(matrices: np.ndarray) -> list[np.ndarray]:
     """Conjugates of `matrices[f]` with different patterns of zeros, the sparsest first."""
     size = matrices.shape[-1]
-    conditioned = well_conditioned(matrices)
+    conditioned = well_conditioned(matrices[None])[0]
     norms = np.linalg.norm(conditioned, axis=(1, 2))
     present = norms > tuning.ZERO_ENTRY * norms.max()
     units = conditioned[present] / norms[present, None, None]
     vectors = _special_vectors(units)
-    bases = np.stack([np.eye(size, dtype=complex), *_bases(units, vectors)])
-    patterns = np.abs(_conjugates(units, bases)) > tuning.ZERO_ENTRY
-    found: dict[bytes, np.ndarray] = {}
-    for k in np.argsort(patterns.sum(axis=(1, 2, 3)), kind="stable")[:24]:
-        key = patterns[k].sum(axis=(1, 2)).tobytes() + np.einsum("fii->f", patterns[k]).tobytes()
-        if key not in found:
-            found[key] = _conjugates(conditioned, bases[k : k + 1])[0] * present[:, None, None]
-            found[key][present] *= patterns[k]
-    return list(found.values())
+    bases = np.concatenate([np.eye(size)[None], _bases(units, vectors)])
+    conjugates = _conjugates(units, bases)
+    patterns = np.abs(conjugates) > tuning.ZERO_ENTRY
+    counts, diagonals = patterns.sum(axis=(2, 3)), np.einsum("bfii->bf", patterns)
+    found: dict[bytes, int] = {}
+    for k in np.argsort(counts.sum(axis=1), kind="stable")[:24].tolist():
+        found.setdefault(counts[k].tobytes() + diagonals[k].tobytes(), k)
+    chosen = list(found.values())
+    gauges = np.zeros((len(chosen), *matrices.shape), complex)
+    gauges[:, present] = conjugates[chosen] * patterns[chosen] * norms[present, None, None]
+    return list(gauges)
+
+
+def are_alike(left: np.ndarray, right: np.ndarray, table: Table) -> bool:
+    """Whether two gauges of one pair differ only by a symmetry that permutes its functions.
+
+    They are compared by the products A_ij A_ji, which no diagonal gauge changes.
+    """
+
+    def moments(matrices: np.ndarray) -> np.ndarray:
+        products = matrices * matrices.transpose(0, 2, 1)
+        weighted = np.exp(products / (np.abs(products).max() or 1))
+        sums = weighted.sum(axis=(1, 2)) + np.einsum("fii->f", weighted)
+        return np.add.reduceat(sums * np.exp(1j * np.log(table.units)), [0, table.split])
+
+    is_as_sparse = np.count_nonzero(left) == np.count_nonzero(right)
+    return is_as_sparse and np.abs(moments(left) - moments(right)).max() < 1e-8
+
+
+def well_conditioned(matrices: np.ndarray) -> np.ndarray:
+    """A conjugate of each `matrices[s]` with nearly the least norm. A grading keeps its zeros."""
+    count, functions, size, _ = matrices.shape
+    # Indexed [s, i, f, j], the matrices lie side by side and one above the other at once.
+    wide = matrices.transpose(0, 2, 1, 3).reshape(count, size, -1)
+    for _ in range(30):
+        tall = wide.reshape(count, -1, size)
+        outer = wide @ wide.conj().transpose(0, 2, 1)
+        imbalance = outer - tall.conj().transpose(0, 2, 1) @ tall
+        values, vectors = np.linalg.eigh(imbalance / np.einsum("sii->s", outer)[:, None, None])
+        is_uneven = np.abs(values).max(axis=1) >= 0.02
+        if not is_uneven.any():
+            break
+        factors = np.exp(0.45 * is_uneven[:, None] * values)[:, None]
+        adjoint = vectors.conj().transpose(0, 2, 1)
+        tall = (vectors / factors @ adjoint @ wide).reshape(count, -1, size)
+        wide = (tall @ (vectors * factors @ adjoint)).reshape(count, size, -1)
+    return wide.reshape(count, size, functions, size).transpose(0, 2, 1, 3)
 
 
 def _conjugates(matrices: np.ndarray, bases: np.ndarray) -> np.ndarray:
-    return np.einsum("bik,fkl,blj->bfij", np.linalg.inv(bases), matrices, bases, optimize=_PATH)
+    """[basis, f, i, j]."""
+    count, size, _ = bases.shape
+    left = np.linalg.inv(bases).reshape(-1, size) @ matrices.transpose(1, 0, 2).reshape(size, -1)
+    both = left.reshape(count, -1, size) @ bases
+    return both.reshape(count, size, -1, size).transpose(0, 2, 1, 3)
 
 
-_PATH = ["einsum_path", (0, 1), (0, 1)]
-
-
-def _subspaces(matrix: np.ndarray) -> list[np.ndarray]:
-    """Kernels and images of the powers of matrix − μ, as columns."""
-    size, values = len(matrix), np.linalg.eigvals(matrix)
+def _subspaces(matrices: np.ndarray) -> list[np.ndarray]:
+    """Kernels and images of the powers of each matrix − μ, as columns."""
+    size, values = matrices.shape[-1], np.linalg.eigvals(matrices)
     # A Jordan block's eigenvalues scatter widely, but their mean is accurate.
-    close = np.abs(values[:, None] - values) < 1e-11 ** (1 / size) * 3
-    spaces = []
-    for k in np.flatnonzero(close.argmax(axis=1) == np.arange(size)):
-        shifted = power = matrix - values[close[k]].mean() * np.eye(size)
-        for _ in range(close[k].sum()):
-            spaces += [
-                null_space(power, tuning.ZERO_ENTRY),
-                row_space(power.T, tuning.ZERO_ENTRY).T,
-            ]
-            power = power @ shifted
-    return [space for space in spaces if 0 < space.shape[1] < size]
+    close = np.abs(values[:, :, None] - values[:, None]) < 1e-11 ** (1 / size) * 3
+    owner, first = np.nonzero(close.argmax(axis=2) == np.arange(size))
+    counts = close[owner, first].sum(axis=1)
+    means = (values[owner] * close[owner, first]).sum(axis=1) / counts
+    powers = [matrices[owner] - means[:, None, None] * np.eye(size)]
+    while len(powers) < counts.max():
+        powers.append(powers[-1] @ powers[0])
+    is_needed = np.arange(len(powers)) < counts[:, None]
+    images, singular, rows = np.linalg.svd(np.stack(powers, axis=1)[is_needed])
+    kernels, ranks = rows.conj().transpose(0, 2, 1), (singular > tuning.ZERO_ENTRY).sum(axis=1)
+    return [
+        space
+        for k, rank in enumerate(ranks.tolist())
+        if 0 < rank < size
+        for space in (kernels[k, :, rank:], images[k, :, :rank])
+    ]
 
 
 def _special_vectors(units: np.ndarray) -> np.ndarray:
     """Rows: the lines among the subspaces and their intersections, then the images of these."""
-    size = units.shape[-1]
-    spaces = [space for matrix in units[:16] for space in _subspaces(matrix)]
-    lines = [space[:, 0] for space in spaces if space.shape[1] == 1]
-    wider = [s for s in spaces if s.shape[1] > 1]
-    complements = _distinct(np.array([(np.eye(size) - s @ s.conj().T).ravel() for s in wider]))[:14]
-    for pair in combinations(complements.reshape(-1, size, size), 2):
-        meet = null_space(np.vstack(pair), tuning.ZERO_ENTRY)
-        lines += [meet[:, 0]] if meet.shape[1] == 1 else []
-    special = _distinct(np.array([*lines, *np.eye(size)]))
+    size, spaces = units.shape[-1], _subspaces(units[:16])
+    lines, one = [space[:, 0] for space in spaces if space.shape[1] == 1], np.eye(size)
+    wider = [(one - s @ s.conj().T).ravel() for s in spaces if s.shape[1] > 1]
+    if len(complements := _distinct(np.array(wider))[:14]) > 1:
+        pairs = complements[list(combinations(range(len(complements)), 2))]
+        _, singular, rows = np.linalg.svd(pairs.reshape(-1, 2 * size, size), full_matrices=False)
+        lines += list(rows[(singular > tuning.ZERO_ENTRY).sum(axis=1) == size - 1, -1].conj())
+    special = _distinct(np.array([*lines, *one]))
     images = np.einsum("fij,vj->vfi", units[:8], special[: 2 * size]).reshape(-1, size)
     return _distinct(np.vstack([special, special, images]))[: tuning.MOST_VECTORS]
 
@@ -84,7 +129,7 @@ def _distinct(rows: np.ndarray) -> np.ndarray:
     return rows[first[np.argsort(-same[first].sum(axis=1), kind="stable")]]
 
 
-def _bases(units: np.ndarray, vectors: np.ndarray) -> list[np.ndarray]:
+def _bases(units: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """All choices of vectors if they are few, else those met while exchanging one at a time."""
     size = units.shape[-1]
 
@@ -93,17 +138,17 @@ def _bases(units: np.ndarray, vectors: np.ndarray) -> list[np.ndarray]:
 
     if comb(len(vectors[:16]), size) <= 120:
         choices = regular(np.array(list(combinations(range(len(vectors[:16])), size))))
-        return list(vectors[choices].transpose(0, 2, 1))
+        return vectors[choices].transpose(0, 2, 1)
     bases = []
     for seed in range(3):
         chosen: list[int] = []
         for k in [*range(seed, len(vectors)), *range(seed)]:
-            if len(row_space(vectors[[*chosen, k]], 0.05)) > len(chosen):
+            if len(chosen) < size and len(row_space(vectors[[*chosen, k]], 0.05)) > len(chosen):
                 chosen.append(k)
         if len(chosen) < size:
             continue
         best, fewest, unchanged, place = np.array(chosen), np.inf, 0, 0
-        while unchanged < size:
+        while unchanged < size and not Deadline.has_passed():
             choices = np.tile(best, (len(vectors), 1))
             choices[:, place] = np.arange(len(vectors))
             choices = np.vstack([best, regular(choices)])
@@ -114,4 +159,4 @@ def _bases(units: np.ndarray, vectors: np.ndarray) -> list[np.ndarray]:
             unchanged = 1 if counts.min() < fewest else unchanged + 1
             best, fewest, place = choices[counts.argmin()], counts.min(), (place + 1) % size
         bases.append(vectors[best].T)
-    return bases
+    return np.reshape(bases, (-1, size, size))

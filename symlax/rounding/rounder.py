@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import sympy as sp
@@ -11,7 +12,7 @@ import sympy as sp
 from symlax.ansatz.layout import Layout, Place
 from symlax.ansatz.table import Table
 from symlax.rounding.exact import Rounded, Sparse, TooManyParametersError, make_exact
-from symlax.rounding.gauge import sparse_gauges
+from symlax.rounding.gauge import are_alike, sparse_gauges
 from symlax.rounding.sparsify import Pinned, pin, recentre, settle
 from symlax.rounding.specialise import near
 from symlax.runner import Deadline
@@ -19,7 +20,6 @@ from symlax.solving import tuning
 from symlax.solving.damping import ALWAYS, FREE
 from symlax.solving.elimination import Equation
 from symlax.solving.equations import flatness
-from symlax.solving.family import assess
 from symlax.solving.guided_field import FAILURES, GuidedField, RoundingError
 from symlax.solving.merit import Judge, MechanicsJudge, Merit
 from symlax.solving.methods import method_of
@@ -38,13 +38,25 @@ def round_pair(table: Table, judge: Judge, matrices: np.ndarray, merit: Merit) -
         matrices[: table.split] += traces[:, None, None] * np.eye(size)
     rounder = _Rounder(table, judge, traceless)
     can_be_real = not table.terms.values.imag.any()
-    best = None
-    for sparse in rounder.sparse_forms(matrices):
-        with suppress(*FAILURES):
-            found = rounder.exact(*sparse)
-            if best is None or rank(found, can_be_real) < rank(best, can_be_real):
-                best = found
-        if best and best.merit.keeps(merit) and best.is_plain(can_be_real):
+    best: Rounded | None = None
+    tried: list[np.ndarray] = []
+    fewest = np.inf
+    for gauge, ready in rounder.gauges(matrices, merit):
+        is_served = best is not None and best.merit.keeps(merit)
+        if is_served and any(are_alike(gauge, other, table) for other in tried):
+            continue
+        if pinned := ready or rounder.sparsified(gauge):
+            entries = np.count_nonzero(pinned.matrices)
+            if is_served and entries > tuning.DENSER_GAUGE * fewest:
+                break
+            with suppress(*FAILURES):
+                found = rounder.exact(pinned)
+                tried.append(gauge)
+                if best is None or rank(found, can_be_real) < rank(best, can_be_real):
+                    best, fewest = found, entries
+        if Deadline.has_passed() or (
+            best and best.merit.keeps(merit) and best.is_plain(can_be_real)
+        ):
             break
     return best
 
@@ -55,35 +67,42 @@ def rank(rounded: Rounded, can_be_real: bool) -> tuple[object, ...]:
 
 class _Rounder:
     def __init__(self, table: Table, judge: Judge, traceless: bool) -> None:
-        self._table, self._judge, self._traceless = (
-            table,
-            judge,
-            traceless,
-        )
+        self._table, self._judge, self._traceless = table, judge, traceless
         self._is_scalable = method_of(table.setting.system.kind).is_scalable
+        self._needs_lam = not self._is_scalable
+        self._problems: dict[bytes, TableProblem] = {}
 
-    def sparse_forms(self, matrices: np.ndarray) -> Iterator[tuple[TableProblem, Pinned]]:
-        """Spare freedom hides the best gauges, so they are sought again once it is used up."""
+    def gauges(
+        self, matrices: np.ndarray, merit: Merit
+    ) -> Iterator[tuple[np.ndarray, Pinned | None]]:
+        """The matrices in each gauge, the sparsest first, which comes already `sparsified`.
+
+        Spare freedom hides the best gauges, so they are sought again once it is used up.
+        """
         problem = self._problem(matrices)
-        point = recentre(problem, problem.layout.points(matrices))
-        gauges = sparse_gauges(problem.matrices(point[None])[0])
-        first = next(filter(None, map(self._sparsified, gauges[:2])), None)
+        matrices = recentre(problem, problem.layout.points(matrices))[1]
+        if self._is_scalable:
+            self._needs_lam = not self._judge.merit(matrices[None], matrices[None][:0]).keeps(merit)
+        gauges = sparse_gauges(matrices)
+        first = next(filter(None, map(self.sparsified, gauges[:2])), None)
         if first is None:
             return
-        problem, pinned = first
-        if (pinned.held == ALWAYS).any():
-            gauges = sparse_gauges(problem.matrices(pinned.point[None])[0])
-            first = self._sparsified(gauges[0]) or first
-        yield first
+        if (first.held == ALWAYS).any():
+            gauges = sparse_gauges(first.matrices)
+            if ((gauges[0] != 0) != (first.matrices != 0)).any():
+                first = self.sparsified(gauges[0]) or first
+        yield gauges[0], first
         for gauge in gauges[1 : tuning.MOST_GAUGES]:
-            if not Deadline.has_passed() and (form := self._sparsified(gauge)):
-                yield form
+            yield gauge, None
 
     def _problem(self, matrices: np.ndarray) -> TableProblem:
-        layout = Layout.of_mask(matrices != 0, traceless=self._traceless)
-        return TableProblem(layout, flatness(self._table.terms, layout))
+        mask = matrices != 0
+        if (key := mask.tobytes()) not in self._problems:
+            layout = Layout.of_mask(mask, traceless=self._traceless)
+            self._problems[key] = TableProblem(layout, flatness(self._table.terms, layout))
+        return self._problems[key]
 
-    def _sparsified(self, matrices: np.ndarray) -> tuple[TableProblem, Pinned] | None:
+    def sparsified(self, matrices: np.ndarray) -> Pinned | None:
         size, split = matrices.shape[-1], self._table.split
         problem = self._problem(matrices)
         layout = problem.layout
@@ -92,39 +111,40 @@ class _Rounder:
         )
         if not solved[0]:
             return None
-        start = Pinned(points[0], held[0], assess(problem, self._judge, points[0], held[0])[0])
+        start = Pinned(problem, self._judge, split, points[0], held[0])
         f = problem.homes[0]
         order = np.lexsort((-f, f >= split))
-        # The diagonal gauge remains, and λ for fields, or the scale of L.
-        return problem, pin(problem, self._judge, start, np.zeros(layout.count), order, size)
+        # The diagonal gauge remains, with the scale of L and with λ, if the merit needs it.
+        least = size - 1 + self._is_scalable + self._needs_lam
+        return pin(start, np.zeros(layout.count), order, least)
 
-    def exact(self, problem: TableProblem, pinned: Pinned) -> Rounded:
-        table = self._table
+    def exact(self, pinned: Pinned) -> Rounded:
+        table, problem = self._table, pinned.problem
         places: list[Place] = list(zip(*(index.tolist() for index in problem.homes), strict=True))
         units = table.units[problem.homes[0]]
         chosen, point = self._diagonal_gauge(places, pinned.point * units)
         known: dict[Place, sp.Expr] = {places[k]: sp.S.One for k in chosen}
         try:
-            return self._from_values(problem, point, pinned.merit, known)
+            return self._from_values(pinned, point, known)
         except TooManyParametersError:
             pass
         # Work in the numerical gauge, in which each entry is this multiple of its true value.
         multiples = np.divide(pinned.point, point, where=point != 0, out=np.ones_like(point))
         held, values = pinned.held.copy(), [near(value) for value in point]
         held[chosen] = ALWAYS
-        start = Pinned(pinned.point, held, pinned.merit)
+        start = replace(pinned, held=held)
         order = np.argsort(problem.homes[0], kind="stable")
-        fixed = pin(problem, self._judge, start, np.array(values, float) * multiples, order, 0)
+        fixed = pin(start, np.array(values, float) * multiples, order, 0)
         known |= {
             places[k]: values[k] for k in np.flatnonzero((fixed.held != held) & (fixed.point != 0))
         }
         try:
-            return self._from_values(problem, fixed.point / multiples, fixed.merit, known)
+            return self._from_values(fixed, fixed.point / multiples, known)
         except TooManyParametersError:
             raise RoundingError("the family is not a curve") from None
 
     def _from_values(
-        self, problem: TableProblem, point: np.ndarray, merit: Merit, known: dict[Place, sp.Expr]
+        self, pinned: Pinned, point: np.ndarray, known: dict[Place, sp.Expr]
     ) -> Rounded:
         def ties(field: GuidedField, number: dict[Place, int]) -> list[Equation]:
             diagonals = [
@@ -134,8 +154,8 @@ class _Rounder:
             ]
             return [[(field.ring.one, (k,)) for k in diagonal] for diagonal in diagonals]
 
-        sparse = Sparse(problem.matrices(point[None])[0], merit, known, ties, np.zeros(0), True)
-        return make_exact(self._table, self._judge, sparse)
+        matrices = pinned.problem.matrices(point[None])[0]
+        return make_exact(self._table, Sparse(matrices, pinned, known, ties, np.zeros(0), True))
 
     def _diagonal_gauge(
         self, places: list[Place], point: np.ndarray

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from symlax.rounding.gauge import well_conditioned
 from symlax.runner import Deadline
 from symlax.solving import tuning
 from symlax.solving.damping import ALWAYS, FREE, SOLVED
 from symlax.solving.family import assess, tangents
-from symlax.solving.matrices import clearance, irreducible, well_conditioned
+from symlax.solving.matrices import clearance, irreducible
 from symlax.solving.merit import Judge, Merit
 from symlax.solving.problem import Problem
 from symlax.solving.states import gaussian
@@ -18,40 +20,49 @@ from symlax.solving.states import gaussian
 
 @dataclass(frozen=True)
 class Pinned:
-    """A solution whose `held` unknowns stay as they are."""
+    """A solution whose `held` unknowns stay as they are. `split` functions are in A_x or L."""
 
+    problem: Problem
+    judge: Judge
+    split: int
     point: np.ndarray
     held: np.ndarray
-    merit: Merit
+
+    @cached_property
+    def matrices(self) -> np.ndarray:
+        return self.problem.matrices(self.point[None])[0]
+
+    @cached_property
+    def merit(self) -> Merit:
+        return assess(self.problem, self.judge, self.point, self.held)[0]
 
 
-def recentre(problem: Problem, point: np.ndarray) -> np.ndarray:
-    """Walk to a generic point, away from places such as λ = 0 where entries happen to be tiny."""
-    draw = np.random.default_rng(0)
+def recentre(problem: Problem, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Walk to a generic point, away from places such as λ = 0 where entries happen to be tiny.
 
-    def evenness(points: np.ndarray) -> np.ndarray:
-        matrices = problem.matrices(points)
-        conditioned = np.array([well_conditioned(m) for m in matrices])
-        norms = np.linalg.norm(conditioned, axis=(2, 3))[:, present]
-        return np.minimum(
-            norms.min(axis=1) / np.maximum(norms.max(axis=1), 1), clearance(conditioned)
-        )
-
-    norms = np.linalg.norm(problem.matrices(point[None])[0], axis=(1, 2))
-    present = norms > 1e-6 * norms.max()
-    best = evenness(point[None])[0]
+    Returns that point, and its matrices in a well conditioned gauge.
+    """
+    draw, present = np.random.default_rng(0), None
     # The first step is short and may lose a little, for a start may have held λ at a round number.
     for step, allowance in ((0.02, 0.3), *[(0.3, 1)] * 5):
         shaken = point + gaussian(draw, tuning.TRIALS_AT_ONCE, problem.count) * step * (
             np.abs(point) + 0.03
         )
         outcome = problem.solve(shaken, np.full(shaken.shape, FREE), 1e-4, 30)
-        points = outcome.points[outcome.solved]
-        if len(points) and (scores := evenness(points)).max() > allowance * best:
-            point, best = points[scores.argmax()], scores.max()
-        if best > 0.01:
+        points = np.concatenate([point[None], outcome.points[outcome.solved]])
+        matrices = problem.matrices(points)
+        if present is None:
+            norms = np.linalg.norm(matrices[0], axis=(1, 2))
+            present = norms > 1e-6 * norms.max()
+        matrices = well_conditioned(matrices)
+        norms = np.linalg.norm(matrices[:, present], axis=(2, 3))
+        evenness = norms.min(axis=1) / np.maximum(norms.max(axis=1), 1)
+        evenness = np.minimum(evenness, clearance(matrices))
+        best = np.argmax(evenness * [allowance, *[1] * (len(points) - 1)])
+        point = points[best]
+        if evenness[best] > 0.01 or Deadline.has_passed():
             break
-    return point
+    return point, matrices[best]
 
 
 def settle(problem: Problem, points: np.ndarray, held: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -77,22 +88,26 @@ def settle(problem: Problem, points: np.ndarray, held: np.ndarray) -> tuple[np.n
     return points, held, costs < SOLVED
 
 
-def pin(
-    problem: Problem,
-    judge: Judge,
-    start: Pinned,
-    values: np.ndarray,
-    order: np.ndarray,
-    least: int,
-) -> Pinned:
+def _may_keep(start: Pinned, matrices: np.ndarray) -> np.ndarray:
+    """Quick tests, for most trials only shrink the first matrix to nothing or lose a field."""
+    kept = matrices[:, : start.split].any(axis=(1, 2, 3))
+    if kept.any():
+        both = np.concatenate([start.matrices[None], matrices[kept]])
+        substance, is_irreducible = start.judge.substance(both), irreducible(both)
+        is_sound = (substance > tuning.ZERO_ENTRY) | (substance[0] < tuning.LEAST_SUBSTANCE)
+        kept[kept] = (is_sound & (is_irreducible | ~is_irreducible[0]))[1:]
+    return kept
+
+
+def pin(start: Pinned, values: np.ndarray, order: np.ndarray, least: int) -> Pinned:
     """Hold unknowns, in this `order`, at their `values`, until `least` directions remain."""
-    current, waiting = start, list(order)
-    must_be_irreducible = irreducible(problem.matrices(start.point[None]))[0]
+    problem, current, waiting = start.problem, start, order.tolist()
     while True:
         moves = tangents(problem, current.point, current.held == FREE)
         if moves.shape[1] <= least:
             return current
-        waiting = [k for k in waiting if np.linalg.norm(moves[k]) > 1e-6]
+        can_move = np.linalg.norm(moves, axis=1) > 1e-6
+        waiting = [k for k in waiting if can_move[k]]
         while waiting and not Deadline.has_passed():
             tried = waiting[: tuning.TRIALS_AT_ONCE]
             points, held = (np.tile(a, (len(tried), 1)) for a in (current.point, current.held))
@@ -101,15 +116,15 @@ def pin(
             good &= np.abs(points).max(axis=1) < tuning.MOST_GROWTH * max(
                 np.abs(current.point).max(), 1
             )
-            if must_be_irreducible and good.any():
-                good[good] = irreducible(problem.matrices(points[good]))
+            if good.any():
+                good[good] = _may_keep(start, problem.matrices(points[good]))
             found, settled = None, set(np.compress(~good, tried))
             zeros = (points == 0).sum(axis=1)
             for k in sorted(np.flatnonzero(good), key=lambda k: -zeros[k]):
                 settled.add(tried[k])
-                merit = assess(problem, judge, points[k], held[k])[0]
-                if merit.keeps(start.merit):
-                    found = Pinned(points[k], held[k], merit)
+                trial = replace(start, point=points[k], held=held[k])
+                if trial.merit.keeps(start.merit):
+                    found = trial
                     break
             waiting = [k for k in waiting if k not in settled]
             if found:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import sympy as sp
+from flint import fmpq
 
 from symlax.algebra import Element
 from symlax.solving.elimination import GuidedElimination
@@ -13,59 +15,84 @@ from symlax.solving.guided_field import RoundingError
 from symlax.solving.merit import Merit
 from symlax.solving.states import gaussian
 
-#: From values [sample, unknown] to their merit. RandomStates 1 and 2 lie `STEP` away from sample 0.
+#: From values [sample, unknown] to their merit. Samples 1 and 2 lie `STEP` away from sample 0.
 Measure = Callable[[np.ndarray], Merit]
 STEP = 1e-5
 _SHAKES = np.array([0, STEP, STEP, *[0.3] * 6])
 
 
-def exact_merit(state: GuidedElimination, measure: Measure) -> Merit:
-    """The merit of a family that has no relations left."""
-    field = state.field
-    sizes = np.array([field.numbers.generator(k) for k in range(len(field.ring.generators))])
-    samples = np.tile(sizes, (len(_SHAKES), 1))
-    noise = gaussian(np.random.default_rng(0), len(_SHAKES), len(field.parameters))
-    samples[:, field.parameters] *= np.exp(_SHAKES[:, None] * noise)
-    columns = list(samples.T)
+class _Samples:
+    """The values of a family that has no relations left, at and around the numerical solution."""
 
-    def evaluate(element: Element) -> np.ndarray:
-        above, below = (sum(field.numbers.terms(part, columns)) for part in element.parts())
-        return above / below + np.zeros(len(_SHAKES))
+    def __init__(self, state: GuidedElimination) -> None:
+        self._state, field = state, state.field
+        ring = field.ring
+        held = [k for k, g in enumerate(ring.generators) if not g.expression.is_Dummy or g.relation]
+        held += field.parameters
+        self._slots = [ring.slot(k) for k in held]
+        self._generators = np.tile([field.numbers.generator(k) for k in held], (len(_SHAKES), 1))
+        noise = gaussian(np.random.default_rng(0), len(_SHAKES), len(field.parameters))
+        self._generators[:, len(held) - len(field.parameters) :] *= np.exp(_SHAKES[:, None] * noise)
+        self._elements: dict[int, Element] = {}
+        self._values = np.zeros((len(_SHAKES), len(state.values)), complex)
 
-    with np.errstate(all="ignore"):
-        values = np.array([evaluate(state.values[k]) for k in range(len(state.values))]).T
-    if not np.isfinite(values).all():
-        raise RoundingError("the family has a pole here")
-    return measure(values)
+    def __call__(self) -> np.ndarray:
+        """[sample, unknown]. Only what has changed since the last call is evaluated."""
+        changed = {k: e for k, e in self._state.values.items() if self._elements.get(k) is not e}
+        self._elements |= changed
+        starts, numbers, exponents = [], [], []
+        for element in changed.values():
+            for part in element.parts():
+                starts.append(len(numbers))
+                numbers += [int(c.p) / int(c.q) for c in part.coeffs()] or [0.0]
+                if part.is_constant():
+                    exponents.append([0] * len(self._slots))
+                else:
+                    exponents += [[int(powers[s]) for s in self._slots] for powers in part.monoms()]
+        if changed:
+            with np.errstate(all="ignore"):
+                terms = (self._generators[:, None] ** np.array(exponents)).prod(axis=2) * numbers
+                sums = np.add.reduceat(terms, starts, axis=1)
+                self._values[:, list(changed)] = sums[:, ::2] / sums[:, 1::2]
+        if not np.isfinite(self._values).all():
+            raise RoundingError("the family has a pole here")
+        return self._values.copy()
 
 
-def specialise(state: GuidedElimination, measure: Measure, spare: int) -> Merit:
+def specialise(state: GuidedElimination, measure: Measure, spare: int, is_scalable: bool) -> Merit:
     """Leave at most `spare` parameters, 0 or 1. Returns the merit that is left."""
-    field = state.field
-    wanted = exact_merit(state, measure)
-    if not field.parameters:
-        return wanted
+    field, samples = state.field, _Samples(state)
+    wanted = merit = measure(samples())
 
     def attempt(index: int, value: Element) -> bool:
+        nonlocal merit
         before = dict(state.values), list(field.parameters)
-        try:
+        with suppress(RoundingError):
             state.replace({index: value})
-            if exact_merit(state, measure).keeps(wanted):
+            if (found := measure(samples())).keeps(wanted):
+                merit = found
                 return True
-        except RoundingError:
-            pass
         state.values, field.parameters = before
         return False
 
-    def involvement(index: int) -> tuple[int, int]:
-        return max(field.degree(value, index) for value in state.values.values()), index
+    def is_needed() -> bool:
+        """What is lost at a generic value of the last parameter is lost at a simple one too."""
+        if spare and wanted.spectrum and not is_scalable:
+            return True
+        return not measure(samples()[[0] * 3]).keeps(wanted)
 
+    def involvement(index: int) -> tuple[int, int]:
+        slot = field.ring.slot(index)
+        return max(degree[slot] for degree in degrees), index
+
+    degrees = [value.parts()[0].degrees() for value in state.values.values()]
     for index in sorted(field.parameters, key=involvement, reverse=True):
-        unit = field.ring(near(field.numbers.generator(index)))
-        any(
-            attempt(index, value)
-            for value in dict.fromkeys((0 * unit, unit**0, unit, 2 * unit, -3 * unit))
-        )
+        if len(field.parameters) == 1 and is_needed():
+            break
+        unit = near(field.numbers.generator(index))
+        unit = fmpq(unit.p, unit.q)
+        values = map(field.ring.number, dict.fromkeys((0, 1, unit, 2 * unit, -3 * unit)))
+        any(attempt(index, value) for value in values)
     while len(field.parameters) > spare:
         index = field.parameters[-1]
         base = field.ring.generator(field.parameters[0]) if spare else field.ring.number(7)
@@ -74,7 +101,8 @@ def specialise(state: GuidedElimination, measure: Measure, spare: int) -> Merit:
         images = [unit * image for image in (base, base + 1, base**2, base**3 + 2)]
         if not any(attempt(index, image) for image in images):
             state.replace({index: images[-1]})
-    return exact_merit(state, measure)
+            merit = measure(samples())
+    return merit
 
 
 def near(value: complex) -> sp.Rational:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
 from itertools import combinations, permutations, product
 
 import sympy as sp
 
 from symlax.algebra import Element, Matrix, add, entries, trace
 from symlax.algebra import product as times
-from symlax.algebra.linear import by_monomial, content
 from symlax.ansatz.chart import GIVING_UP, Chart
+from symlax.rounding.grouping import Writer, width
 from symlax.solving import tuning
 from symlax.systems import Pair, System, lam
 from symlax.systems.calculus import SystemRing
@@ -30,18 +28,22 @@ def for_print(pair: Pair, system: System) -> Pair:
         chart(lam)
         own = [[list(map(chart, row)) for row in m.tolist()] for m in (pair.first, pair.second)]
         matrices = _aligned(chart, _without_trace(chart, own))
-        writer = _Writer(chart)
         powers = sp.Tuple(*given).atoms(sp.Pow)
         below = (p.base for p in powers if not (p.exp.is_Integer and p.exp > 0))
+        options = [matrices]
         if size == 2 and not system.constraints and any(map(system.jets_in, below)):
-            gauged = _without_poles_of_gauge(chart, matrices)
-            widths = [sum(width(writer.best(e)) for e in entries(*m)) for m in (gauged, matrices)]
-            matrices = gauged if widths[0] < tuning.GROUPING_GAIN * widths[1] else matrices
-        written = list(map(writer.best, entries(*matrices)))
-        if matrices == own:
-            if _is_expanded(given) and sum(map(width, written)) > tuning.GROUPING_GAIN * room:
-                return pair
-            written = [min(two, key=width) for two in zip(given, written, strict=True)]
+            options.append(_without_poles_of_gauge(chart, matrices))
+        writer = Writer(chart)
+        forms = [list(map(writer, entries(*option))) for option in options]
+        widths = [sum(entry.width for entry in form) for form in forms]
+        best = -1 if widths[-1] < tuning.GROUPING_GAIN * widths[0] else 0
+        is_same = options[best] == own
+        if is_same and _is_expanded(given) and widths[best] > tuning.GROUPING_GAIN * room:
+            return pair
+        written = [
+            old if is_same and width(old) <= new.width else new.expression()
+            for old, new in zip(given, forms[best], strict=True)
+        ]
         halves = written[: size**2], written[size**2 :]
         first, second = (sp.ImmutableMatrix(size, size, half) for half in halves)
         return Pair(first, second, pair.curve)
@@ -71,16 +73,6 @@ def _real_companion(pair: Pair, system: System) -> Pair | None:
                 if not sp.Tuple(*written).has(sp.I):
                     return Pair(written[0], written[1])
     return None
-
-
-@lru_cache(maxsize=1 << 12)
-def width(expression: sp.Expr) -> float:
-    """About how many characters it takes, with three for each name."""
-    if expression.is_Rational:
-        below = len(str(expression.q)) + 1 if expression.q > 1 else 0
-        return below + (len(str(expression.p)) if abs(expression.p) > 1 else 0)
-    inner = sum(width(part) + 2 * part.is_Add for part in expression.args)
-    return inner + (5 if expression.is_Function else len(expression.args) - 1 if inner else 3)
 
 
 def _is_expanded(given: list[sp.Expr]) -> bool:
@@ -182,89 +174,3 @@ def _lead(chart: Chart, element: Element) -> bool:
     moving = [k for k in element.support() if not chart.generators[k].constant]
     first = min(moving, key=lambda k: str(chart.generators[k].expression), default=None)
     return next((number > 0 for powers, number in terms if first in powers), True)
-
-
-def _shape(element: Element) -> frozenset[tuple[Element, int]]:
-    """What it shares with its multiples by a number."""
-    factors = [*element.factors(), *((f, -k) for f, k in element.denominator().factors())]
-    return frozenset((factor, k) for factor, k in factors if factor.support() != [0])
-
-
-class _Writer:
-    """Tries an entry as one fraction, and as a sum over functions of λ or over derivatives."""
-
-    def __init__(self, chart: Chart) -> None:
-        self._chart, [self._lam] = chart, chart(lam).support()
-        self._state = {k for k, generator in enumerate(chart.generators) if not generator.constant}
-        self.best: Callable[[Element], sp.Expr] = cache(self._best)
-
-    def _best(self, element: Element) -> sp.Expr:
-        if len(element.parts()[0]) <= 1:
-            return self._fraction(element) if element else sp.S.Zero
-        return min(self._forms(element), key=width)
-
-    def _forms(self, element: Element) -> Iterator[sp.Expr]:
-        yield self._fraction(element)
-        shared = self._shared(element)
-        if shared.rational() is None and (element / shared).rational() is None:
-            yield self._fraction(shared) * self.best(element / shared)
-            if self._lam not in shared.denominator().support() or element.size() > 8:
-                return
-        for grouping in (self._by_lam, self._by_derivatives, self._by_poles):
-            if len(parts := grouping(element)) > 1:
-                yield sp.Add(*map(self.best, parts))
-
-    def _fraction(self, element: Element) -> sp.Expr:
-        """In factors, but with a² − b² whole."""
-        powers = dict(self._chart.spell_fraction(element).as_powers_dict())
-        for a, b in combinations([s for s in powers if s.is_Add and len(s.args) == 2], 2):
-            if powers[a] == powers[b] != 0 and len(set(a.args) & set(b.args)) == 1:
-                [shared] = set(a.args) & set(b.args)
-                if a + b == 2 * shared:
-                    powers[shared**2 - (a - shared) ** 2], powers[a], powers[b] = powers[a], 0, 0
-        return sp.Mul(*(base**power for base, power in powers.items()))
-
-    def _by_derivatives(self, element: Element) -> list[Element]:
-        """Its terms, gathered where the derivatives have like coefficients."""
-        chart = self._chart
-        parts = chart.by_derivatives(element).items()
-        groups = chart.collect((_shape(c), chart(term) * c) for term, c in parts)
-        return list(groups.values()) if len(groups) > 1 else [chart(term) * c for term, c in parts]
-
-    def _shared(self, element: Element) -> Element:
-        """Its factor that holds no field."""
-        constants = set(element.support()) - self._state
-        return content(element, constants) / content(element.denominator(), constants)
-
-    def _by_lam(self, element: Element) -> list[Element]:
-        """Its terms, gathered where their coefficients are the same function of λ."""
-        chart = self._chart
-        above, below = element.parts()
-        slots = [chart.slot(k) for k in chart.support(above) if k in self._state]
-        groups: dict[Element, Element] = {}
-        for powers, part in by_monomial(above, slots).items():
-            term = part
-            for slot, power in zip(slots, powers, strict=True):
-                term = term * chart.context.gen(slot) ** power
-            key = chart.one
-            for factor, power in chart.polynomial(part).factors():
-                key *= factor**power if self._lam in factor.support() else 1
-            groups[key] = groups.get(key, chart.zero) + chart.fraction(term, below)
-        return list(groups.values())
-
-    def _by_poles(self, element: Element) -> list[Element]:
-        """Partial fractions in λ."""
-        chart, parts = self._chart, []
-        slot = chart.slot(self._lam)
-        for factor, order in element.denominator().factors():
-            line = factor.coefficients_in(self._lam)
-            root = (-line[0] / line[1]).rational() if len(line) == 2 else None
-            for power in range(order if root is not None else 0, 0, -1):
-                above, below = (p.subs({slot: root}) for p in (element * factor**power).parts())
-                parts.append(chart.fraction(above, below) / factor**power)
-                element -= parts[-1]
-        if self._lam in element.denominator().support():
-            return [*filter(None, parts), element]
-        below, own = element.denominator(), chart.generator(self._lam)
-        parts += [c * own**k / below for k, c in enumerate(element.coefficients_in(self._lam))]
-        return list(filter(None, parts))

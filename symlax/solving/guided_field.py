@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -52,7 +53,7 @@ class GuidedField:
 
     def charge(self, *elements: Element) -> None:
         """Count the terms that pass through, and give up on a solution whose formulas swell."""
-        size = sum(element.size() for element in elements)
+        size = sum(map(Element.size, elements))
         self._work += size * (1 + size // 20)
         if size > tuning.MOST_TERMS or self._work > tuning.MOST_WORK or Deadline.has_passed():
             raise AbandonedError("the formulas swell, or the time is up")
@@ -78,6 +79,8 @@ class GuidedField:
         return [self.ring.polynomial(part) for part in parts]
 
     def smallness(self, polynomial: Polynomial) -> float:
+        if polynomial.is_constant():
+            return float(not polynomial.is_zero())
         terms = self.numbers.terms(polynomial)
         return abs(sum(terms)) / (sum(map(abs, terms)) or 1)
 
@@ -94,22 +97,7 @@ class GuidedField:
         return self.ring.polynomial(factors[sizes.index(min(sizes))])
 
     def substitute(self, element: Element, index: int, value: Element) -> Element:
-        ring, slot = self.ring, self.ring.slot(index)
-        parts = element.parts()
-        degrees = [max(part.degrees()[slot], 0) for part in parts]
-        if not any(degrees):
-            return element
-        self.charge(element, value)
-        above, below = value.parts()
-        images = []
-        for part in parts:
-            image, scale = part * 0, below ** (max(degrees) - part.degrees()[slot])
-            for coefficient in reversed(coefficients_in(part, slot)):
-                image, scale = image * above + coefficient * scale, scale * below
-            images.append(ring.polynomial(ring.reduce(image)))
-        if not images[1]:
-            raise RoundingError("a denominator vanishes")
-        return images[0] / images[1]
+        return Substitution(self, index, value)(element)
 
     def square_part(self, element: Element) -> tuple[Element, Element]:
         """(s, r) with element = s²·r, where r is a polynomial with no square rational factor."""
@@ -166,6 +154,15 @@ class GuidedField:
         """The irreducible factor with the root `value`, by Trager's norms."""
         ring = self.ring
         roots = [k for k, generator in enumerate(ring.generators) if generator.relation]
+        if len(polynomial) == 2:
+            return polynomial
+        if len(polynomial) == 3 and roots == [0] and all(c.free_of({0}) for c in polynomial):
+            centre, scale, radicand = self.completed_square(polynomial)
+            if radicand in (1, -1):
+                offset = scale if radicand == 1 else scale * ring.imaginary_unit
+                return [-centre - self.signed(offset, value - self.numbers(centre)), ring.one]
+            if (number := radicand.rational()) is None or not abs(number.p).is_square():
+                return polynomial
         shift = ring.total(ring.generator(k) * (3 * place + 2) for place, k in enumerate(roots))
         y = self.new_parameter(value + self.numbers(shift))
         index = self.parameters.pop()
@@ -194,6 +191,56 @@ class GuidedField:
         while rest and not rest[-1]:
             rest.pop()
         return rest
+
+
+class Substitution:
+    """Puts `value` in the place of a generator, until the field gains another."""
+
+    def __init__(self, field: GuidedField, index: int, value: Element) -> None:
+        self._field, self._slot, self.value = field, field.ring.slot(index), value
+        self._number = value.rational()
+        self._powers: dict[tuple[int, int], Polynomial] = {}
+
+    def __call__(self, element: Element) -> Element:
+        ring, slot, (above, below) = self._field.ring, self._slot, element.parts()
+        has_pole = not (below.is_one() or below.derivative(slot).is_zero())
+        if not has_pole and above.derivative(slot).is_zero():
+            return element
+        self._field.charge(element, self.value)
+        if self._number is not None:
+            above = above.subs({slot: self._number})
+            below = below.subs({slot: self._number}) if has_pole else below
+        else:
+            upper = coefficients_in(above, slot)
+            lower = coefficients_in(below, slot) if has_pole else [below]
+            degree = max(len(upper), len(lower)) - 1
+            above, below = ring.reduce(self._image(upper, degree)), self._image(lower, degree)
+            if has_pole and self._holds_root:
+                return self._quotient(above, ring.reduce(below))
+        if below.is_zero():
+            raise RoundingError("a denominator vanishes")
+        return ring.fraction(above, below)
+
+    @cached_property
+    def _holds_root(self) -> bool:
+        return any(self._field.ring.generators[k].relation for k in self.value.support())
+
+    def _quotient(self, above: Polynomial, below: Polynomial) -> Element:
+        if below.is_zero():
+            raise RoundingError("a denominator vanishes")
+        return self._field.ring.polynomial(above) / self._field.ring.polynomial(below)
+
+    def _image(self, coefficients: list[Polynomial], degree: int) -> Polynomial:
+        """Σ coefficients[k] a^k b^(degree − k), for the value a/b."""
+        total = None
+        for k, coefficient in enumerate(coefficients):
+            if not coefficient.is_zero():
+                if (k, degree) not in self._powers:
+                    a, b = self.value.parts()
+                    self._powers[k, degree] = a**k if b.is_one() else a**k * b ** (degree - k)
+                term = coefficient * self._powers[k, degree]
+                total = term if total is None else total + term
+        return total
 
 
 def horner(polynomial: Univariate, at: Any) -> Element:

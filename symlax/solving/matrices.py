@@ -58,16 +58,3 @@ def unsolvability(matrices: np.ndarray) -> np.ndarray:
     inner = p @ q - q @ p
     traces = np.einsum("sij,sji->s", inner, r + r @ s - s @ r + inner)
     return np.abs(traces) * np.minimum(scale, 1)
-
-
-def well_conditioned(matrices: np.ndarray) -> np.ndarray:
-    """A conjugate of `matrices[f]` with nearly the least norm. Zeros of a grading stay zero."""
-    for _ in range(30):
-        adjoint = matrices.conj().transpose(0, 2, 1)
-        imbalance = (matrices @ adjoint - adjoint @ matrices).sum(axis=0)
-        values, vectors = np.linalg.eigh(imbalance / np.linalg.norm(matrices) ** 2)
-        if np.abs(values).max() < 0.02:
-            break
-        shrink, grow = ((vectors * np.exp(k * values)) @ vectors.conj().T for k in (-0.45, 0.45))
-        matrices = shrink @ matrices @ grow
-    return matrices

@@ -191,6 +191,8 @@ TRIALS_AT_ONCE = 8
 MOST_VECTORS = 40
 MOST_GAUGES = 4
 MOST_ORDERS = 3
+#: Once a gauge has given a pair, those with this many times its entries are not tried.
+DENSER_GAUGE = 1.45
 #: Parameters, terms of one formula, and terms in all, during an elimination.
 MOST_PARAMETERS = 150
 MOST_TERMS = 600
