@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, count
 
 import numpy as np
 import sympy as sp
+from flint import fmpq
 
 from symlax.algebra import Element
 from symlax.algebra.building import added, multiplied
 from symlax.ansatz.layout import Layout, Place
 from symlax.ansatz.table import Table
+from symlax.rounding.coefficients import Coefficient
 from symlax.rounding.explicit import shortened
 from symlax.rounding.sparsify import Pinned
 from symlax.rounding.specialise import STEP, specialise
@@ -24,7 +25,7 @@ from symlax.solving import tuning
 from symlax.solving.curves import parametrise, spectral_curve
 from symlax.solving.elimination import Equation, GuidedElimination
 from symlax.solving.equations import expand
-from symlax.solving.guided_field import AbandonedError, GuidedField
+from symlax.solving.guided_field import GuidedField
 from symlax.solving.merit import Merit
 from symlax.solving.methods import method_of
 from symlax.systems import Pair, lam
@@ -38,19 +39,38 @@ class TooManyParametersError(Exception):
 
 
 @dataclass(frozen=True)
-class Rounded:
+class _Graded:
     """`merit` is that of the exact family. `cost` ranks pairs by how pleasant they are to read."""
 
-    pair: Pair
     merit: Merit
     cost: float
     is_real: bool
+    has_curve: bool
 
     def price(self, can_be_real: bool) -> float:
         return self.cost * (tuning.COMPLEX_PENALTY if can_be_real and not self.is_real else 1)
 
     def is_plain(self, can_be_real: bool) -> bool:
-        return not self.pair.curve and (self.is_real or not can_be_real)
+        return not self.has_curve and (self.is_real or not can_be_real)
+
+    def rank(self, can_be_real: bool) -> tuple[object, ...]:
+        """The least is the best."""
+        return tuple(-rank for rank in self.merit.ranks), self.price(can_be_real)
+
+
+@dataclass(frozen=True)
+class Rounded(_Graded):
+    pair: Pair
+
+
+@dataclass(frozen=True)
+class Draft(_Graded):
+    """It is written in sympy only if it is the best of its rivals."""
+
+    write: Callable[[], Pair]
+
+    def finished(self) -> Rounded:
+        return Rounded(self.merit, self.cost, self.is_real, self.has_curve, self.write())
 
 
 @dataclass(frozen=True)
@@ -65,7 +85,7 @@ class Sparse:
     is_gauge_free: bool
 
 
-def make_exact(table: Table, sparse: Sparse) -> Rounded:
+def make_exact(table: Table, sparse: Sparse) -> Draft:
     system, size = table.setting.system, sparse.matrices.shape[-1]
     layout = Layout.of_mask(sparse.matrices != 0, traceless=False)
     places = list(zip(layout.f.tolist(), layout.i.tolist(), layout.j.tolist(), strict=True))
@@ -91,41 +111,43 @@ def make_exact(table: Table, sparse: Sparse) -> Rounded:
         raise TooManyParametersError
     else:
         merit, curve = sparse.pinned.merit, spectral_curve(state)
-    entries = {place: state.values[k] for place, k in number.items() if state.values[k]}
-    entries |= {(CURVE, k, k): equation for k, equation in enumerate(curve)}
+    values = {place: state.values[k] for place, k in number.items() if state.values[k]}
+    values |= {(CURVE, k, k): equation for k, equation in enumerate(curve)}
     free = sparse.is_gauge_free
     tidier = Tidier(field, table.split, size, gauge=free, scale=free and is_scalable)
-    with suppress(AbandonedError):
-        entries = tidier(entries)
-    roots = {
-        k for e in entries.values() for k in e.support() if k and field.ring.generators[k].relation
-    }
+    entries = tidier(values)
+    held = {k for entry in entries.values() for k in entry.shape.support}
+    roots = [k for k in held if k and field.ring.generators[k].relation]
     cost = tidier.cost(entries) * (1 + len(roots) / 2 + len(curve))
-    pair = _as_pair(table, field, entries, size, len(curve))
-    if free and system.explicit and system.kind.extended:
-        pair = shortened(pair, system)
-    return Rounded(pair, merit, cost, is_real(entries))
+
+    def write() -> Pair:
+        pair = _as_pair(table, field, entries, size, len(curve))
+        return (
+            shortened(pair, system) if free and system.explicit and system.kind.extended else pair
+        )
+
+    return Draft(merit, cost, is_real(entries.values()), bool(curve), write)
 
 
 def flatness_equations(table: Table, layout: Layout, field: GuidedField) -> list[Equation]:
     """For a layout with one unknown in each place."""
     constants, ring = table.setting.model.constants, field.ring
-    converted: dict[int, Element] = {}
+    by_value = cache(lambda exact: ring(constants.to_sympy(exact)))
+
+    @cache
+    def converted(term: int, sign: float) -> Element:
+        rational = table.exact[term].rational()
+        if rational is not None:
+            return ring.number(rational if sign > 0 else -rational)
+        return by_value(table.exact[term]) if sign > 0 else -converted(term, 1)
+
     rows: dict[int, Equation] = defaultdict(list)
+    is_diagonal = [*(layout.i == layout.j).tolist(), False]
     for row, term, a, b, sign in zip(
         *(part.tolist() for part in expand(table.terms, layout)), strict=True
     ):
-        if b >= 0 and layout.i[a] == layout.j[a] == layout.i[b] == layout.j[b]:
-            continue
-        if term not in converted:
-            exact = table.exact[term]
-            rational = exact.rational()
-            converted[term] = (
-                ring(constants.to_sympy(exact)) if rational is None else ring.number(rational)
-            )
-        rows[row].append(
-            (converted[term] if sign > 0 else -converted[term], (a,) if b < 0 else (a, b))
-        )
+        if not (is_diagonal[a] and is_diagonal[b]):
+            rows[row].append((converted(term, sign), (a,) if b < 0 else (a, b)))
     return list(rows.values())
 
 
@@ -155,17 +177,24 @@ def _as_pair(table: Table, field: GuidedField, entries: Entries, size: int, boun
         ring.generators[index].expression = name
     sums: dict[Place, list[sp.Expr]] = defaultdict(list)
     curve = []
-    written = cache(ring.to_sympy)
     function = cache(lambda f: model.expression(table.functions[f]))
+
+    written = cache(lambda value: ring.to_sympy(value.element))
+
+    def terms(value: Coefficient) -> list[list[sp.Expr]]:
+        """The factors of each term. A fraction keeps its number in its numerator."""
+        if not value.shape.element.parts()[1].is_one():
+            return [[term] for term in sp.Add.make_args(written(value))]
+        number = sp.Rational(int(value.number.p), int(value.number.q))
+        return [[number, term] for term in sp.Add.make_args(written(value.shape.times(fmpq(1))))]
+
     for (f, i, j), entry in entries.items():
         if f == CURVE:
             curve.append(written(entry))
             continue
         is_second = f >= table.split
-        coefficient = written(-entry if is_second and model.system.kind.sign < 0 else entry)
-        sums[is_second, i, j] += [
-            multiplied([term, function(f)]) for term in sp.Add.make_args(coefficient)
-        ]
+        signed = entry.shape.times(entry.number * (model.system.kind.sign if is_second else 1))
+        sums[is_second, i, j] += [multiplied([*term, function(f)]) for term in terms(signed)]
     first, second = (
         sp.ImmutableMatrix(
             size, size, [added(sums[k, i, j]) for i in range(size) for j in range(size)]

@@ -9,8 +9,7 @@ import sympy as sp
 
 from symlax.ansatz.filling import Filling
 from symlax.ansatz.layout import Place
-from symlax.rounding.exact import Rounded, Sparse, TooManyParametersError, make_exact
-from symlax.rounding.rounder import rank
+from symlax.rounding.exact import Draft, Rounded, Sparse, TooManyParametersError, make_exact
 from symlax.rounding.sparsify import Pinned, pin, recentre, settle
 from symlax.rounding.specialise import near
 from symlax.runner import Deadline
@@ -59,12 +58,12 @@ def round_in_ansatz(
             r.is_plain(can_be_real) and r.merit.keeps(start.merit) for r in found
         ):
             break
-    return min(found, key=lambda rounded: rank(rounded, can_be_real), default=None)
+    with suppress(*FAILURES):
+        return min(found, key=lambda draft: draft.rank(can_be_real)).finished() if found else None
+    return None
 
 
-def _exact(
-    filling: Filling, units: np.ndarray, pinned: Pinned, known: dict[int, sp.Expr]
-) -> Rounded:
+def _exact(filling: Filling, units: np.ndarray, pinned: Pinned, known: dict[int, sp.Expr]) -> Draft:
     matrices = pinned.matrices * (np.abs(pinned.matrices) > 1e-9 * np.abs(pinned.matrices).max())
     values = {
         s: sp.S.Zero for s, value in zip(filling.unknowns, pinned.point, strict=True) if not value

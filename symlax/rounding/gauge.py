@@ -55,22 +55,36 @@ def are_alike(left: np.ndarray, right: np.ndarray, table: Table) -> bool:
 
 
 def well_conditioned(matrices: np.ndarray) -> np.ndarray:
-    """A conjugate of each `matrices[s]` with nearly the least norm. A grading keeps its zeros."""
+    """A conjugate of each `matrices[s]` with nearly the least norm. A grading keeps its zeros.
+
+    The gauge is exp(t H) for the gradient H = Σ [A, A†], and t is from Newton's method.
+    """
     count, functions, size, _ = matrices.shape
     # Indexed [s, i, f, j], the matrices lie side by side and one above the other at once.
     wide = matrices.transpose(0, 2, 1, 3).reshape(count, size, -1)
-    for _ in range(30):
+
+    def between(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return ((left @ wide).reshape(count, -1, size) @ right).reshape(count, size, -1)
+
+    for _ in range(12):
         tall = wide.reshape(count, -1, size)
         outer = wide @ wide.conj().transpose(0, 2, 1)
-        imbalance = outer - tall.conj().transpose(0, 2, 1) @ tall
-        values, vectors = np.linalg.eigh(imbalance / np.einsum("sii->s", outer)[:, None, None])
-        is_uneven = np.abs(values).max(axis=1) >= 0.02
-        if not is_uneven.any():
+        norms = np.einsum("sii->s", outer).real[:, None, None]
+        imbalance = (outer - tall.conj().transpose(0, 2, 1) @ tall) / norms
+        if np.abs(imbalance).max() < 0.02:
             break
-        factors = np.exp(0.45 * is_uneven[:, None] * values)[:, None]
+        values, vectors = np.linalg.eigh(imbalance)
         adjoint = vectors.conj().transpose(0, 2, 1)
-        tall = (vectors / factors @ adjoint @ wide).reshape(count, -1, size)
-        wide = (tall @ (vectors * factors @ adjoint)).reshape(count, size, -1)
+        weights = (
+            (np.abs(between(adjoint, vectors)) ** 2).reshape(count, size, -1, size).sum(axis=2)
+        )
+        gaps = values[:, :, None] - values[:, None]
+        curvature = (weights * gaps**2 / norms).sum(axis=(1, 2))
+        slope = (values**2).sum(axis=1)
+        # The norm is a sum of exponentials, so far from its least value the step is longer.
+        step = slope / (2 * curvature + 1e-300) * (1 + 1.5 * slope**2 / (curvature + 1e-300))
+        factors = np.exp((step * (slope > 1e-5))[:, None] * values)[:, None]
+        wide = between(vectors / factors @ adjoint, vectors * factors @ adjoint)
     return wide.reshape(count, size, functions, size).transpose(0, 2, 1, 3)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import permutations
 
 from symlax.algebra import Element
@@ -27,22 +28,29 @@ class Poles:
                 for step in (0, 1, -1)
             ]
             invariants = sides[0] + [a * b for a in sides[1][:_SAMPLE] for b in sides[2][:_SAMPLE]]
-        self.points = self._zeros(1 / e for e in dict.fromkeys(invariants))
+        self._roots = cache(self._find_roots)
+        self.points = self._poles(dict.fromkeys(invariants))
 
-    def _zeros(self, elements: Iterable[Element]) -> list[Value]:
+    def _poles(self, elements: Iterable[Element]) -> list[Value]:
         """Those that need no new number."""
         field, index = self._field, self._index
         found: dict[Value, None] = {}
         for element in elements:
             above, below = element.numerator(), element.denominator()
-            if field.degree(above, index) < field.degree(below, index):
+            if field.degree(above, index) > field.degree(below, index):
                 found[None] = None
             # Denominators are free of I, so a root may be one of both parts.
-            for factor, _ in (1 / element).denominator().factors():
-                for root in field.roots(field.coefficients(factor, index)):
-                    if self._order(above, root) > self._order(below, root):
-                        found[root] = None
+            for root in self._roots(below):
+                if root not in found and self._order(below, root) > self._order(above, root):
+                    found[root] = None
         return list(found)
+
+    def _zeros(self, elements: Iterable[Element]) -> list[Value]:
+        return self._poles(map(Element.inverse, elements))
+
+    def _find_roots(self, polynomial: Element) -> list[Element]:
+        factors = (self._field.coefficients(f, self._index) for f, _ in polynomial.factors())
+        return [root for factor in factors for root in self._field.roots(factor)]
 
     def _order(self, polynomial: Element, root: Element) -> int:
         coefficients, order = self._field.coefficients(polynomial, self._index), 0

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symlax.ansatz.layout import Layout, Place
 from symlax.ansatz.table import Table
-from symlax.rounding.exact import Rounded, Sparse, TooManyParametersError, make_exact
+from symlax.rounding.exact import Draft, Rounded, Sparse, TooManyParametersError, make_exact
 from symlax.rounding.gauge import are_alike, sparse_gauges
 from symlax.rounding.sparsify import Pinned, pin, recentre, settle
 from symlax.rounding.specialise import near
@@ -38,7 +38,7 @@ def round_pair(table: Table, judge: Judge, matrices: np.ndarray, merit: Merit) -
         matrices[: table.split] += traces[:, None, None] * np.eye(size)
     rounder = _Rounder(table, judge, traceless)
     can_be_real = not table.terms.values.imag.any()
-    best: Rounded | None = None
+    best: Draft | None = None
     tried: list[np.ndarray] = []
     fewest = np.inf
     for gauge, ready in rounder.gauges(matrices, merit):
@@ -52,17 +52,15 @@ def round_pair(table: Table, judge: Judge, matrices: np.ndarray, merit: Merit) -
             with suppress(*FAILURES):
                 found = rounder.exact(pinned)
                 tried.append(gauge)
-                if best is None or rank(found, can_be_real) < rank(best, can_be_real):
+                if best is None or found.rank(can_be_real) < best.rank(can_be_real):
                     best, fewest = found, entries
         if Deadline.has_passed() or (
             best and best.merit.keeps(merit) and best.is_plain(can_be_real)
         ):
             break
-    return best
-
-
-def rank(rounded: Rounded, can_be_real: bool) -> tuple[object, ...]:
-    return tuple(-rank for rank in rounded.merit.ranks), rounded.price(can_be_real)
+    with suppress(*FAILURES):
+        return best.finished() if best else None
+    return None
 
 
 class _Rounder:
@@ -118,7 +116,7 @@ class _Rounder:
         least = size - 1 + self._is_scalable + self._needs_lam
         return pin(start, np.zeros(layout.count), order, least)
 
-    def exact(self, pinned: Pinned) -> Rounded:
+    def exact(self, pinned: Pinned) -> Draft:
         table, problem = self._table, pinned.problem
         places: list[Place] = list(zip(*(index.tolist() for index in problem.homes), strict=True))
         units = table.units[problem.homes[0]]
@@ -143,9 +141,7 @@ class _Rounder:
         except TooManyParametersError:
             raise RoundingError("the family is not a curve") from None
 
-    def _from_values(
-        self, pinned: Pinned, point: np.ndarray, known: dict[Place, sp.Expr]
-    ) -> Rounded:
+    def _from_values(self, pinned: Pinned, point: np.ndarray, known: dict[Place, sp.Expr]) -> Draft:
         def ties(field: GuidedField, number: dict[Place, int]) -> list[Equation]:
             diagonals = [
                 (number[f, 0, 0], number[f, 1, 1])

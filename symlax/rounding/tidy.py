@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial, reduce
 from itertools import combinations, permutations
@@ -16,10 +16,10 @@ from symlax.ansatz.layout import Place
 from symlax.rounding.coefficients import Coefficient, Coefficients, Shape
 from symlax.rounding.poles import Poles
 from symlax.solving import tuning
-from symlax.solving.guided_field import GuidedField, RoundingError, Substitution
+from symlax.solving.guided_field import AbandonedError, GuidedField, RoundingError, Substitution
 
 #: The coefficient of function f in entry (i, j), by (f, i, j).
-Entries = dict[Place, Element]
+Entries = dict[Place, Coefficient]
 #: The same coefficients, or some of them, in the order of their places.
 Form = tuple[Coefficient, ...]
 #: In place of f, this marks an equation of the spectral curve.
@@ -28,11 +28,7 @@ CURVE = -1
 Move = TypeVar("Move")
 
 
-def is_real(entries: Entries) -> bool:
-    return not any(0 in entry.support() for entry in entries.values())
-
-
-def _is_real(form: Iterable[Coefficient]) -> bool:
+def is_real(form: Iterable[Coefficient]) -> bool:
     return not any(0 in entry.shape.support for entry in form)
 
 
@@ -134,43 +130,41 @@ class Tidier:
         self._own_images, self._roots = cache(self._find_own_images), cache(self._find_roots)
 
     def cost(self, entries: Entries) -> float:
-        return _Cost(list(entries), self._split)(list(map(self._held, entries.values())))
+        return _Cost(list(entries), self._split)(list(entries.values()))
 
-    def __call__(self, entries: Entries) -> Entries:
+    def __call__(self, entries: Mapping[Place, Element]) -> Entries:
+        """If the formulas swell or the time is up, it stops at the best form so far."""
         self._places = sorted(entries)
         self._whole = _Part(self._places, range(len(entries)), self._split)
         self._scalings = [_Scaling(self._places, w, self._split) for w in self._weights()]
-        cost = self._whole.cost
-        form = self._rescaled(tuple(self._held(entries[place]) for place in self._places))
-        for _ in range(tuning.TIDY_ROUNDS if self._field.parameters else 0):
-            best = min(map(self._rescaled, self._reparametrised(form)), key=cost, default=form)
-            if cost(best) >= cost(form):
-                break
-            form = best
-
-        def written(form: Form) -> Entries:
-            elements = {entry: entry.element for entry in set(form)}
-            found = dict(zip(self._places, form, strict=True))
-            return {place: elements[found[place]] for place in entries}
-
+        form, cost = tuple(self._held(entries[place]) for place in self._places), self._whole.cost
         is_on_line = len(self._field.parameters) == 1 and all(f != CURVE for f, _, _ in entries)
-        if self._gauge and not self._scale and is_on_line:
-            form = self._with_standard_poles(form, written(form))
-        return self._permuted(written(form)) if self._gauge else written(form)
+        with suppress(AbandonedError):
+            form = self._rescaled(form)
+            for _ in range(tuning.TIDY_ROUNDS if self._field.parameters else 0):
+                best = min([form, *map(self._rescaled, self._reparametrised(form))], key=cost)
+                if best is form:
+                    break
+                form = best
+            if self._gauge and not self._scale and is_on_line:
+                form = self._with_standard_poles(form, list(entries))
+        places = self._permuted(form) if self._gauge else self._places
+        return dict(zip(places, form, strict=True))
 
-    def _with_standard_poles(self, form: Form, entries: Entries) -> Form:
+    def _with_standard_poles(self, form: Form, order: list[Place]) -> Form:
         """The shortest such form. A real pair stays real."""
         whole, [index] = self._whole, self._field.parameters
-        if all(entry.parts()[1].is_one() for entry in entries.values()):
+        shapes = {p: entry.shape.element for p, entry in zip(self._places, form, strict=True)}
+        if all(shape.parts()[1].is_one() for shape in shapes.values()):
             return form
 
         def priced(cost: _Cost, form: Form) -> float:
-            return cost(form) * (1 if _is_real(form) else tuning.COMPLEX_PENALTY)
+            return cost(form) * (1 if is_real(form) else tuning.COMPLEX_PENALTY)
 
-        images = Poles(self._field, entries).standard_images()
+        images = Poles(self._field, {place: shapes[place] for place in order}).standard_images()
         moves = [self._change(index, self._held(image)) for image in images]
         forms = whole.shortlist(form, moves, _changed, partial(priced, whole.sample_cost))
-        kept = (new for new in map(self._rescaled, forms) if _is_real(new) or not _is_real(form))
+        kept = (new for new in map(self._rescaled, forms) if is_real(new) or not is_real(form))
         return min(kept, key=partial(priced, whole.cost), default=form)
 
     def _weights(self) -> list[list[int]]:
@@ -300,7 +294,7 @@ class Tidier:
             yield from (held(lam + point), held((plain**-1).element + point))
         for a, b in combinations(first, 2):
             yield from (held((a - b * lam) / (1 - lam)), held((a + b + (a - b) * lam) / 2))
-        if not _is_real(own):
+        if not is_real(own):
             yield plain * held(ring.imaginary_unit)
 
     def _find_own_images(self, entry: Coefficient, index: int) -> list[Coefficient]:
@@ -329,14 +323,12 @@ class Tidier:
             for part in (element, element.denominator())
         ]
 
-    def _permuted(self, entries: Entries) -> Entries:
-        """The first matrix near the diagonal, with its simple entries above it."""
+    def _permuted(self, form: Form) -> list[Place]:
+        """New places, with the first matrix near the diagonal and its simple entries above it."""
         weights: dict[tuple[int, int], float] = {}
-        for (f, i, j), entry in entries.items():
+        for (f, i, j), entry in zip(self._places, form, strict=True):
             if 0 <= f < self._split:
-                weights[i, j] = (
-                    weights.get((i, j), 0) + self._held(entry).length + 2 + (f > 0) + f / 100
-                )
+                weights[i, j] = weights.get((i, j), 0) + entry.length + 2 + (f > 0) + f / 100
 
         def cost(place: tuple[int, ...]) -> float:
             offsets = [(place[j] - place[i], weight) for (i, j), weight in weights.items()]
@@ -346,12 +338,9 @@ class Tidier:
             )
 
         if self._size > 6:
-            return entries
+            return self._places
         place = min(permutations(range(self._size)), key=cost)
-        return {
-            (f, *((i, j) if f == CURVE else (place[i], place[j]))): e
-            for (f, i, j), e in entries.items()
-        }
+        return [(f, i, j) if f == CURVE else (f, place[i], place[j]) for f, i, j in self._places]
 
 
 def _changed(change: Substitution, form: Form) -> Form:
