@@ -8,6 +8,8 @@ h_i follow from the functions on a spanning tree, and λ's from one more entry.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from symlax.ansatz.symmetry import characters
@@ -15,6 +17,14 @@ from symlax.ansatz.table import Table
 
 _SPACE_POWERS = np.arange(-3, 4)
 _TIME_POWERS = np.arange(-6, 7)
+
+
+class Drawn(NamedTuple):
+    """Masks, with their fingerprints and how often each was drawn."""
+
+    keys: list[int]
+    masks: np.ndarray
+    frequency: np.ndarray
 
 
 class Gradings:
@@ -34,15 +44,28 @@ class Gradings:
         self._needs = needs.astype(np.float32)
         constants = (k for k, f in enumerate(table.functions[: table.split]) if set(f) == {0})
         self._constant = next(constants, None) if table.setting.system.kind.extended else None
+        self._kept: dict[tuple[int, int], Drawn] = {}
         self._labels = np.random.default_rng(0).integers(1, 2**62, len(vectors))
 
-    def masks(self, size: int, count: int, draw: np.random.Generator) -> dict[int, np.ndarray]:
-        """The distinct masks of `count` draws by fingerprint, the small and frequent ones first."""
-        masks = np.concatenate([self._batch(size, count // 4, k, draw) for k in (0, 0, 1, 2)])
-        masks = masks[masks.sum(axis=(1, 2, 3)) < self._alive.sum() * size**2]
+    def frequent(self, size: int, count: int) -> Drawn:
+        """One draw, which is kept: short tasks could not afford their own."""
+        if (size, count) not in self._kept:
+            self._kept[size, count] = self.masks(size, count, np.random.default_rng(size))
+        return self._kept[size, count]
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_kept": {}}
+
+    def masks(self, size: int, count: int, draw: np.random.Generator) -> Drawn:
+        """The distinct masks of `count` draws."""
+        masks = np.concatenate(
+            [self._batch(size, count // share, k, draw) for k, share in enumerate((2, 4, 4))]
+        )
+        entries = masks.sum(axis=(1, 2, 3))
+        has_partner = masks[:, self._split :].any(axis=(1, 2, 3))
+        masks = masks[has_partner & (entries < self._alive.sum() * size**2)]
         keys, first, frequency = np.unique(self._fingerprints(masks), True, return_counts=True)
-        order = np.argsort(masks[first].sum(axis=(1, 2, 3)) ** 0.5 / frequency, kind="stable")
-        return {int(keys[k]): masks[first[k]] for k in order}
+        return Drawn(keys.tolist(), masks[first], frequency)
 
     def is_principal(self, mask: np.ndarray) -> bool:
         """Whether A_x's constant part is one cycle through all indices (Drinfeld and Sokolov)."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from symlax.algebra.element import Polynomial
 from symlax.algebra.groebner import basis_of, polynomial_variables, remainder
 from symlax.ansatz.model import Model
-from symlax.ansatz.polynomials import Monomial, Poly, first_power, powers, total
+from symlax.ansatz.polynomials import Monomial, Poly, first_power, powers, product, total
 
 
 class Ideal:
@@ -83,7 +83,7 @@ class Ideal:
         if len(polynomial) == 1 and next(iter(polynomial.values())) is self.model.constants.one:
             return self.of_monomial(next(iter(polynomial)))
         return total(
-            (m, coefficient * c)
+            (m, product(coefficient, c))
             for monomial, coefficient in polynomial.items()
             for m, c in self.of_monomial(monomial).items()
         )

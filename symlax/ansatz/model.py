@@ -9,7 +9,7 @@ from typing import Literal
 
 import sympy as sp
 
-from symlax.algebra import Ring, UnsupportedError
+from symlax.algebra import Element, Ring, UnsupportedError
 from symlax.algebra.building import added, multiplied, raised
 from symlax.ansatz.polynomials import (
     MAX_EXPONENT,
@@ -18,6 +18,7 @@ from symlax.ansatz.polynomials import (
     first_power,
     plus,
     powers,
+    product,
     scaled,
     times,
     total,
@@ -64,6 +65,7 @@ class Model:
         self._index: dict[sp.Expr, int] = {}
         self._converted: dict[sp.Expr, Poly] = {}
         self._derivatives: dict[tuple[int, Direction], Poly] = {}
+        self._logarithmic_terms: dict[object, list[tuple[Monomial, Element]]] = {}
         self._equations = {e.lhs.variable: e for e in system.equations}
         expressions = [*(e.rhs for e in system.equations), *system.constraints, *functions]
         expressions = [self._prepared(e) for e in expressions]
@@ -108,11 +110,23 @@ class Model:
 
     def derive(self, polynomial: Poly, direction: Direction) -> Poly:
         return total(
-            (monomial - first_power(atom) + m, coefficient * c * exponent)
+            (monomial + m, product(coefficient, c))
             for monomial, coefficient in polynomial.items()
             for atom, exponent in powers(monomial)
-            for m, c in self.derivative(atom, direction).items()
+            for m, c in self._logarithmic(atom, exponent, direction)
         )
+
+    def _logarithmic(
+        self, atom: int, exponent: int, direction: Direction
+    ) -> list[tuple[Monomial, Element]]:
+        """The terms of the derivative of the logarithm of the atom's power."""
+        key = atom, exponent, direction
+        if key not in self._logarithmic_terms:
+            self._logarithmic_terms[key] = [
+                (m - first_power(atom), c if exponent == 1 else c * exponent)
+                for m, c in self.derivative(atom, direction).items()
+            ]
+        return self._logarithmic_terms[key]
 
     def derivative(self, atom: int, direction: Direction) -> Poly:
         if (atom, direction) not in self._derivatives:

@@ -49,14 +49,21 @@ def plus(*polynomials: Poly) -> Poly:
     return total(term for polynomial in polynomials for term in polynomial.items())
 
 
+def product(a: Element, b: Element) -> Element:
+    """Most coefficients in a basis are 1."""
+    return a if b is b.tower.one else b if a is a.tower.one else a * b
+
+
 def times(left: Poly, right: Poly) -> Poly:
     if len(left) == 1 == len(right):
         [(m, a)], [(n, b)] = left.items(), right.items()
-        return {m + n: a if b is b.tower.one else a * b}
-    return total((m + n, a * b) for m, a in left.items() for n, b in right.items())
+        return {m + n: product(a, b)}
+    return total((m + n, product(a, b)) for m, a in left.items() for n, b in right.items())
 
 
 def scaled(polynomial: Poly, factor: Element | int) -> Poly:
+    if isinstance(factor, int) and factor == -1:
+        return {monomial: -c for monomial, c in polynomial.items()}
     return {monomial: c * factor for monomial, c in polynomial.items()}
 
 

@@ -20,7 +20,7 @@ from symlax.algebra import Element
 from symlax.ansatz.ideal import Ideal, jet_orders
 from symlax.ansatz.model import Model
 from symlax.ansatz.numbers import Numbers
-from symlax.ansatz.polynomials import Monomial, Poly, powers, scaled, times
+from symlax.ansatz.polynomials import Monomial, Poly, first_power, powers, scaled, times
 from symlax.ansatz.symmetry import Dimensions
 from symlax.systems import System
 
@@ -41,7 +41,7 @@ class Setting:
         self.numbers = Numbers(self.model.constants, symbols)
         self.dimensions = Dimensions(self.model, self.numbers)
         self._ideals: dict[object, Ideal] = {}
-        self._units: dict[Monomial, float] = {}
+        self._units: dict[int, float] = {}
 
     def ideal(self, monomials: set[Monomial]) -> Ideal:
         """The ideal that reduces these monomials."""
@@ -56,9 +56,12 @@ class Setting:
         return self._ideals[key]
 
     def unit(self, monomial: Monomial) -> float:
-        if monomial not in self._units:
-            self._units[monomial] = self.dimensions.unit(self.dimensions.of(monomial))
-        return self._units[monomial]
+        unit = 1.0
+        for atom, exponent in powers(monomial):
+            if atom not in self._units:
+                self._units[atom] = self.dimensions.unit(self.dimensions.of(first_power(atom)))
+            unit *= self._units[atom] ** exponent
+        return unit
 
     def size(self, function: Poly) -> float:
         return max(abs(self.numbers(c)) * self.unit(m) for m, c in function.items())
@@ -119,7 +122,9 @@ class Table:
         self.units = np.repeat([unit_x, unit_t], [len(space), len(time)]) / self.sizes
         units = np.append(self.units, 1.0)
         self.row_units = np.array([setting.unit(m) for m in rows]) / (unit_x * unit_t)
-        values = np.array([setting.numbers(c) for c in self.exact], dtype=complex)
+        distinct = {id(c): c for c in self.exact}
+        numbers = {key: setting.numbers(c) for key, c in distinct.items()}
+        values = np.array([numbers[id(c)] for c in self.exact], dtype=complex)
         values *= self.row_units[row] * units[f] * units[g]
         self.terms = Terms(row, f, g, values, self.split, absent, survivors(row, f, g, absent))
 

@@ -13,7 +13,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
 from contextvars import copy_context
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from multiprocessing import current_process
 from typing import Any, TypeVar
 
@@ -22,6 +22,9 @@ from symlax.runner.deadline import Deadline
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
+
+#: Among the tasks: no more can be given until an outcome has been taken. With none due, the end.
+NONE_YET: Any = object()
 
 MAX_JOBS = 1024
 # A process takes about 200 MB, so more than these start only if `jobs` asks for them.
@@ -87,7 +90,7 @@ class Workers:
         """Like `map`, in the caller's thread: for tasks too short to be worth handing out."""
         self._limit_blas()
         for task in tasks:
-            if self.deadline.expired:
+            if task is NONE_YET or self.deadline.expired:
                 return
             yield function(task)
 
@@ -113,18 +116,20 @@ class Workers:
         # A worker of a user's own pool is a daemon, which may start no processes.
         if warm_up and not (self.is_remote or current_process().daemon):
             submit = partial(self._submit_to_processes, warm_up, self._submit)
-            # Processes go on working while the caller holds the GIL, if they have tasks.
-            self._in_flight_each = 6 if self._processes and self._processes.are_ready else 2
-        futures = (submit(partial(function, task)) for task in tasks)
+        waiting = iter(tasks)
         queue: deque[Future] = deque()
         try:
             while not self.deadline.expired:
+                if self._processes:
+                    # They go on working while the caller holds the GIL, if they have tasks.
+                    self._in_flight_each = 6 if self._processes.are_ready else 2
                 unfinished = [future for future in queue if not future.done()]
                 room = min(
                     self._in_flight_each * self.count - len(unfinished),
                     _BACKLOG * self.count - len(queue),
                 )
-                fresh = list(islice(futures, room))
+                given = takewhile(lambda task: task is not NONE_YET, islice(waiting, max(room, 0)))
+                fresh = [submit(partial(function, task)) for task in given]
                 queue.extend(fresh)
                 if not queue:
                     return

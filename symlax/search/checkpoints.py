@@ -13,7 +13,7 @@ from symlax.errors import InputError
 from symlax.systems import System
 from symlax.systems.kinds import FIELDS
 
-VERSION = 2
+VERSION = 3
 
 _FIELD_LEVELS_1: list[dict[str, int]] = [
     {"degree": 1},
@@ -57,7 +57,20 @@ def upgraded(state: dict[str, Any], system: System, ansatz: Ansatz) -> dict[str,
     version = state.get("version", 1)
     if version > VERSION:
         raise InputError("The checkpoint is from a newer symlax. Upgrade, or name another file.")
-    return _from_version_1(state, _levels_1(system, ansatz)) if version == 1 else state
+    if version == 1:
+        state = _from_version_1(state, _levels_1(system, ansatz))
+    return _from_version_2(state) if version <= 2 else state
+
+
+def _from_version_2(state: dict[str, Any]) -> dict[str, Any]:
+    """It was saved between rounds, with no turn planned."""
+    schedule = state["schedule"] | {"planned": []}
+    schedule["turns_taken"] = schedule.pop("rounds")
+    schedule["choices"] = [
+        {key: value for key, value in old.items() if key not in ("longest", "batch")}
+        for old in schedule["choices"]
+    ]
+    return state | {"version": 3, "schedule": schedule}
 
 
 def _from_version_1(state: dict[str, Any], levels: list[dict[str, int]]) -> dict[str, Any]:

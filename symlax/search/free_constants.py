@@ -30,6 +30,7 @@ class FamilyProblem(TableProblem):
     """Its equations have further unknowns: the constants, then `products` of them with entries.
 
     Its solvers take starts for the entries alone, draw the constants, and return all unknowns.
+    They also go on from what they returned.
     """
 
     constants: Constants | None = None
@@ -50,9 +51,19 @@ class FamilyProblem(TableProblem):
         return np.hstack([points, points[:, self.products].prod(axis=2)])
 
     def _drawing(
-        self, solve: Solver, starts: np.ndarray, held: np.ndarray, damping: Any, steps: int
+        self,
+        solve: Solver,
+        starts: np.ndarray,
+        held: np.ndarray,
+        damping: Any,
+        steps: int,
+        rough: bool = False,
     ) -> Outcome:
         assert self.constants is not None
+        holding = np.full((len(starts), self.equations.count), FREE)
+        holding[:, : self.count] = held
+        if starts.shape[1] > self.count:
+            return solve(starts, holding, damping, steps, rough)
         # The starts are random, so they can seed the constants: mostly real, and of many sizes.
         draw = np.random.default_rng(np.abs(starts).sum(axis=1).view(np.uint64)[:4])
         phases = gaussian(draw, len(starts), len(self.constants.units))
@@ -60,10 +71,8 @@ class FamilyProblem(TableProblem):
             draw.random((len(starts), 1)) < 0.7, np.sign(phases.real), phases / abs(phases)
         )
         points = self.completed(starts, phases * np.exp(draw.uniform(-1.5, 2.3, phases.shape)))
-        holding = np.full(points.shape, FREE)
-        holding[:, : self.count] = held
         holding[:, self.count : self.count + self.constants.count] = FIRST_STEP
-        return solve(points, holding, damping, steps + 20)
+        return solve(points, holding, damping, steps + 20, rough)
 
     @cached_property
     def solve_all(self) -> Solver:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -61,6 +61,13 @@ class _Block:
     rounded: Rounded | None = None
 
 
+class Attempt(NamedTuple):
+    """What became of one candidate. A pair that was not proved in time is not `judged`."""
+
+    rounded: Rounded | None
+    judged: tuple[Pair, Proof] | None
+
+
 class ProvedPairs:
     """`carry_back` takes a pair from the schedule's variables to the user's."""
 
@@ -81,7 +88,10 @@ class ProvedPairs:
         self._pool: list[_Block] = []
         self._hollow: list[_Block] = []
 
-    def offer(self, choice: Choice, candidate: Candidate) -> None:
+    def offer(
+        self, choice: Choice, candidate: Candidate, is_heard: bool, attempt: Attempt | None = None
+    ) -> None:
+        """A worker may have made the `attempt` already."""
         judge = self._schedule.stage(choice).judge
         block = _Block(choice, candidate, candidate.merit)
         if candidate.is_hollow and not self.takes_hollow:
@@ -89,12 +99,11 @@ class ProvedPairs:
                 self._hollow.append(block)
             return
         if judge.suffices(block.merit):
-            # Rounding runs on one core, so a source of fakes is heard less and less often.
             choice.promising += 1
-            if choice.promising < choice.failures**2 / 2:
+            if not is_heard:
                 return
             choice.spent += tuning.PROOF_EFFORT * (1 + 2 * bool(self.genuine))
-            is_summand = self._prove_alone(block)
+            is_summand = self._prove_alone(block, attempt)
             choice.failures += not self.genuine
             if not is_summand:
                 return
@@ -126,7 +135,7 @@ class ProvedPairs:
         waiting, self._hollow, self.takes_hollow = self._hollow, [], True
         for block in waiting:
             if not self.genuine:
-                self.offer(block.choice, block.candidate)
+                self.offer(block.choice, block.candidate, is_heard=True)
 
     def prove_a_block(self) -> None:
         """Blocks wait to be rounded until the search drags on. They may be `partial` pairs."""
@@ -137,50 +146,51 @@ class ProvedPairs:
             if not self._prove_alone(block):
                 self._pool.remove(block)
 
+    def attempt(self, choice: Choice, candidate: Candidate) -> Attempt:
+        """Round and prove. It changes nothing here, so any worker can do it."""
+        rounded = self._rounded(choice, candidate)
+        return Attempt(rounded, self._judged([rounded]) if rounded else None)
+
     def _round(self, block: _Block) -> Rounded | None:
         if block.rounded is None:
-            stage, size, candidate = (
-                self._schedule.stage(block.choice),
-                block.choice.size,
-                block.candidate,
-            )
-            with self._stopwatch("rounding"), np.errstate(all="ignore"):
-                if stage.is_gauge_free:
-                    block.rounded = round_pair(
-                        stage.table,
-                        stage.judge,
-                        candidate.matrices,
-                        candidate.merit,
-                    )
-                    if size == 4 and block.rounded and self._wants_real_form(block):
-                        tensors = on_bivectors(candidate.matrices)
-                        other = round_pair(stage.table, stage.judge, tensors, candidate.merit)
-                        if other and other.is_real and other.merit.keeps(block.rounded.merit):
-                            block.rounded = other
-                else:
-                    ansatz = stage.filling(size), stage.problem(size), stage.units(size)
-                    block.rounded = round_in_ansatz(*ansatz, stage.judge, candidate.point)
-            if block.rounded is None:
-                self.unrounded += 1
-            else:
-                block.merit = block.rounded.merit
+            self._take_rounded(block, self._rounded(block.choice, block.candidate))
         return block.rounded
 
-    def _wants_real_form(self, block: _Block) -> bool:
-        """Whether it is a complex pair of real field equations, and may change its size."""
-        stage = self._schedule.stage(block.choice)
-        is_complex = block.rounded is not None and not block.rounded.is_real
-        is_free = self._system.kind is FIELDS and not (
-            stage.ansatz.size or block.choice.level.frame
-        )
-        return is_complex and is_free and not stage.terms.values.imag.any()
+    def _take_rounded(self, block: _Block, rounded: Rounded | None) -> None:
+        block.rounded, block.merit = rounded, rounded.merit if rounded else block.merit
+        self.unrounded += rounded is None
 
-    def _prove_alone(self, block: _Block) -> bool:
+    def _rounded(self, choice: Choice, candidate: Candidate) -> Rounded | None:
+        stage, size = self._schedule.stage(choice), choice.size
+        with self._stopwatch("rounding"), np.errstate(all="ignore"):
+            if not stage.is_gauge_free:
+                ansatz = stage.filling(size), stage.problem(size), stage.units(size)
+                return round_in_ansatz(*ansatz, stage.judge, candidate.point)
+            rounded = round_pair(stage.table, stage.judge, candidate.matrices, candidate.merit)
+            if size == 4 and rounded and not rounded.is_real and self._wants_real_form(choice):
+                tensors = on_bivectors(candidate.matrices)
+                other = round_pair(stage.table, stage.judge, tensors, candidate.merit)
+                if other and other.is_real and other.merit.keeps(rounded.merit):
+                    return other
+            return rounded
+
+    def _wants_real_form(self, choice: Choice) -> bool:
+        """Whether the field equations are real, and their pair may change its size."""
+        stage = self._schedule.stage(choice)
+        return self._system.kind is FIELDS and not stage.ansatz.size and self._can_be_real(choice)
+
+    def _can_be_real(self, choice: Choice) -> bool:
+        """In a sigma model's pair I belongs to the generators of a compact group."""
+        return not (choice.level.frame or self._schedule.stage(choice).terms.values.imag.any())
+
+    def _prove_alone(self, block: _Block, attempt: Attempt | None = None) -> bool:
         """Returns whether the block is worth keeping for a sum."""
         block.is_proved = True
-        if self._round(block) is None:
-            return False
-        verdict = self._record([block])
+        if attempt:
+            self._take_rounded(block, attempt.rounded)
+        elif rounded := self._round(block):
+            attempt = Attempt(rounded, self._judged([rounded]))
+        verdict = self._record([block], attempt.judged) if attempt else "none"
         # In mechanics a block with H alone is a fake, and yet a good summand.
         has_integrals = method_of(self._system.kind).is_scalable and len(block.merit.gained) > 0
         return verdict == "partial" or (verdict == "fake" and has_integrals)
@@ -196,26 +206,27 @@ class ProvedPairs:
             return
         spoilt = [block for block in blocks if self._round(block) is None]
         if not spoilt and judge.suffices(_total(blocks)):
-            self._record(blocks)
+            self._record(blocks, self._judged([b.rounded for b in blocks if b.rounded]))
             spoilt = blocks if judge.sees_all(_total(blocks)) else []
         self._pool = [block for block in self._pool if block not in spoilt]
 
-    def _record(self, blocks: list[_Block]) -> str:
-        summands = [block.rounded for block in blocks if block.rounded]
-        can_be_real = not self._schedule.stage(blocks[0].choice).terms.values.imag.any()
-        # In a sigma model's pair I belongs to the generators of a compact group.
-        can_be_real &= not blocks[0].choice.level.frame
-        price = sum(rounded.price(can_be_real) for rounded in summands)
+    def _judged(self, summands: list[Rounded]) -> tuple[Pair, Proof] | None:
         try:
             pair = self._carry_back(direct_sum([r.pair for r in summands], self._system))
         except (UnsupportedError, LimitError):
-            return "none"
+            return None
         if self._system.kind is FIELDS and not self._system.explicit:
             with self._stopwatch("rounding"):
                 pair = for_print(pair, self._system)
         proof = self._prove(pair)
-        if proof is None:
+        return None if proof is None else (pair, proof)
+
+    def _record(self, blocks: list[_Block], judged: tuple[Pair, Proof] | None) -> str:
+        if judged is None:
             return "none"
+        (pair, proof), can_be_real = judged, self._can_be_real(blocks[0].choice)
+        summands = [block.rounded for block in blocks if block.rounded]
+        price = sum(rounded.price(can_be_real) for rounded in summands)
         is_hollow = any(block.candidate.is_hollow for block in blocks)
         is_plain = all(rounded.is_plain(can_be_real) for rounded in summands)
         found = Found(

@@ -1,10 +1,14 @@
-"""The loop of a search: plan a round, run it on the workers, and prove what it brings."""
+"""The loop of a search: take turns on the workers, and keep the pairs that they prove."""
 
 from __future__ import annotations
 
 import math
+import pickle
+import threading
 from collections.abc import Iterator
+from functools import cached_property, lru_cache, partial
 from itertools import chain
+from typing import Any
 
 from symlax.ansatz import Ansatz
 from symlax.proof.traces import MANY_POLES, pole_count
@@ -12,10 +16,11 @@ from symlax.runner import Checkpoint, Deadline, Progress, Workers
 from symlax.runner.stopwatch import Stopwatch
 from symlax.search.bodies.propose import symmetric_pairs
 from symlax.search.checkpoints import VERSION, upgraded
-from symlax.search.proving import ProvedPairs
+from symlax.search.proving import Attempt, ProvedPairs
 from symlax.search.restating import restated
-from symlax.search.schedule import Schedule
+from symlax.search.schedule import Schedule, Turn
 from symlax.solving import tuning
+from symlax.solving.batches import BatchReport
 from symlax.solving.methods import method_of
 from symlax.solving.stages import Engine
 from symlax.systems import Pair, System
@@ -29,13 +34,14 @@ class PairSearch:
         self, system: System, ansatz: Ansatz, engine: Engine, seed: int, pairs: int = 1
     ) -> None:
         self.pairs, self.stopwatch = pairs, Stopwatch()
-        self._system, self._ansatz = system, ansatz
+        self._system, self._ansatz, self._engine = system, ansatz, engine
         self.enough_at: float | None = None
         with self.stopwatch("ansatz"):
             is_derived = ansatz == Ansatz(size=ansatz.size, degree=ansatz.degree)
             change = restated(system) if is_derived else None
             self._change = change
-            self.schedule = Schedule(change.system if change else system, ansatz, engine, seed)
+            searched = change.system if change else system
+            self.schedule = Schedule(searched, ansatz, engine, seed, stopwatch=self.stopwatch)
 
         def are_alike(one: Pair, other: Pair) -> bool:
             """Pairs count as two only where an invariant proves that they differ."""
@@ -58,50 +64,60 @@ class PairSearch:
         starts: float = math.inf,
         effort: float = math.inf,
     ) -> None:
-        """Pause after the round in which the `starts` or the `effort` are reached."""
+        """Pause once the `starts` or the `effort` are reached."""
         schedule, proved, deadline = self.schedule, self.proved, workers.deadline
         checkpoint = checkpoint or Checkpoint(None, "discover", {})
-        if state := None if schedule.rounds else checkpoint.load():
+        if state := None if schedule.turns_taken else checkpoint.load():
             state = upgraded(state, self._system, self._ansatz)
             schedule.restore(state["schedule"])
             proved.restore(state["proved"])
             self.enough_at = state["enough_at"]
-        elif not (schedule.rounds or proved.genuine) and self._ansatz in (Ansatz(), Ansatz(size=2)):
+        elif not (schedule.turns_taken or proved.genuine) and self._ansatz in (
+            Ansatz(),
+            Ansatz(size=2),
+        ):
             with self.stopwatch("ansatz"):
                 proved.take_direct(self._direct_pairs())
-        if not (state or schedule.rounds or proved.genuine):
+        if not (state or schedule.turns_taken or proved.genuine):
             with self.stopwatch("ansatz"):
                 proved.take_direct(self._symmetric_pairs(), keep_partial=True)
             if deadline.expired and pole_count(self._system) >= MANY_POLES:
                 return  # even the first ansatz would take long to build
+        self._narrow()
         saved = self._state() if checkpoint.path else None
-        while not self._is_done() and schedule.starts < starts and schedule.spent < effort:
-            with self.stopwatch("ansatz"):
-                plan = schedule.next_round()
-            with self.stopwatch("search"):
-                for choice, report in schedule.reports(plan, workers):
-                    for candidate in report.candidates:
-                        if not self._is_done() and self._could_better(choice.size):
-                            proved.offer(choice, candidate)
-                    progress.update(deadline.elapsed, self._status())
-                    if self._is_done():
-                        break
-            if schedule.spent > tuning.HOLLOW_EFFORT and not proved.takes_hollow:
-                proved.take_hollow()
-            if (
-                not proved.genuine
-                and schedule.spent
-                > tuning.PARTIAL_FIRST * tuning.PARTIAL_GROWTH**proved.side_proofs
-            ):
-                proved.prove_a_block()
-            # A round that was cut short is run again, so that resuming changes nothing.
-            if not plan or deadline.expired:
-                break
-            if checkpoint.path:
-                saved = self._state()
-            if checkpoint.due:
-                checkpoint.save(saved)
-        checkpoint.save(saved)
+        attempts = _Attempts(self._system, self._ansatz, self._engine, deadline)
+        reports = () if self._is_done() else schedule.reports(workers, effort, starts, attempts)
+        with self.stopwatch("search"):
+            for turn, report in reports:
+                self._hear(turn, report)
+                progress.update(deadline.elapsed, self._status())
+                is_done = self._is_done()
+                # A turn that was cut short is taken again, so that resuming changes nothing.
+                if deadline.expired:
+                    break
+                if checkpoint.due:
+                    checkpoint.save(saved := self._state())
+                if is_done:
+                    break
+        checkpoint.save(self._state() if checkpoint.path and not deadline.expired else saved)
+
+    def _hear(self, turn: Turn, report: BatchReport) -> None:
+        proved, spent = self.proved, self.schedule.spent
+        for candidate in report.candidates:
+            if not self._is_done() and self._could_better(turn.choice.size):
+                attempt = report.sequel if candidate is report.candidates[-1] else None
+                proved.offer(turn.choice, candidate, turn.is_heard, attempt)
+        if spent > tuning.HOLLOW_EFFORT and not proved.takes_hollow:
+            proved.take_hollow()
+        drags_on = spent > tuning.PARTIAL_FIRST * tuning.PARTIAL_GROWTH**proved.side_proofs
+        if drags_on and not proved.genuine:
+            proved.prove_a_block()
+        self._narrow()
+
+    def _narrow(self) -> None:
+        """Plan no turn for a size that cannot better the pairs in hand."""
+        sizes = {choice.size for choice in self.schedule.choices}
+        self.schedule.largest_size = max(filter(self._could_better, sizes), default=0)
 
     def _direct_pairs(self) -> Iterator[Pair]:
         """Those in the user's own variables read best."""
@@ -139,7 +155,7 @@ class PairSearch:
         found = self.proved.genuine
         if len(found) < self.pairs:
             return False
-        if self._system.kind is MECHANICS and not self.schedule.rounds:
+        if self._system.kind is MECHANICS and not self.schedule.turns_taken:
             return True  # a symmetric ansatz gave it, and no random start does better
         if self.enough_at is None:
             self.enough_at = self.schedule.spent
@@ -162,3 +178,43 @@ class PairSearch:
         proved = self.proved
         best = "genuine" if proved.genuine else "partial" if proved.partial else "nothing"
         return f"{self.schedule.starts:,} starts, {best} so far"
+
+
+class _Attempts:
+    """Rounds and proves on the worker that found the candidate.
+
+    Exact tables do not travel, so each worker builds its own. The caller's threads would only
+    contend with it for the GIL, and leave the attempt to it.
+    """
+
+    def __init__(self, system: System, ansatz: Ansatz, engine: Engine, deadline: Deadline) -> None:
+        self._problem, self._deadline = (system, ansatz, engine), deadline
+
+    def __call__(self, choice: dict[str, Any], report: BatchReport) -> None:
+        return None
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return pickle.dumps(self._problem)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial, (_attempt, self._packed, self._deadline.remaining)
+
+
+def _attempt(
+    problem: bytes, seconds: float, choice: dict[str, Any], report: BatchReport
+) -> Attempt | None:
+    if not seconds:
+        return None
+    search = _search_on_worker(problem, threading.get_ident())
+    attempt = None
+    with Deadline(seconds):
+        attempt = search.proved.attempt(search.schedule.named(choice), report.candidates[-1])
+    return attempt
+
+
+@lru_cache(maxsize=16)
+def _search_on_worker(problem: bytes, thread: int) -> PairSearch:
+    """A table grows as it is used, so threads share none."""
+    system, ansatz, engine = pickle.loads(problem)
+    return PairSearch(system, ansatz, engine, seed=0)

@@ -181,13 +181,14 @@ class ConstantScan:
                 system = change.system if change else member.system
                 search.engine = Schedule(system, self._ansatz, Engine(), self._seed, FamilyStage)
             schedule = search.engine
-            plan = schedule.next_round()
-            for choice, report in schedule.reports(plan, workers) if plan else ():
+            effort = schedule.spent + tuning.FAMILY_EFFORT * (1 + schedule.spent) ** 0.5
+            for turn, report in schedule.reports(workers, effort):
                 for samples in report.constants:
-                    self._note(member, samples, choice.size)
+                    self._note(member, samples, turn.choice.size)
                 status = f"{self.starts:,} starts, {sum(bool(g.found) for g in self.guesses)} cases"
                 bar.update(workers.deadline.elapsed, status)
-            search.spent, search.starts, search.is_spent = schedule.spent, schedule.starts, not plan
+            search.spent, search.starts = schedule.spent, schedule.starts
+            search.is_spent = schedule.spent < effort
 
     def _note(self, member: GuessedValues, samples: np.ndarray, size: int) -> None:
         symbols = member.system.symbols

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +27,7 @@ class DenseTrial:
 
     def __call__(self, effort: float, draw: np.random.Generator) -> BatchReport:
         report = BatchReport()
-        starts = 8 * int(np.clip(max(0.01, effort / 4) / (160 * self.problem.effort), 1, 32))
+        starts = _starts(self.problem, max(tuning.CHEAP_BATCH, effort / 4), 8, 256)
         # An ansatz such as a block-diagonal one has no irreducible matrices at all.
         examples = self.problem.matrices(gaussian(draw, 4, self.problem.count))
         quality = clearance if (clearance(examples) > 1e-4).any() else unsolvability
@@ -35,40 +38,81 @@ class DenseTrial:
 
 @dataclass(frozen=True)
 class GradedTrial:
-    """One batch of `starts` on each grading that has not been `seen`."""
+    """One batch on each of the gradings that are frequent, large and least often `seen`.
+
+    One that would cost more than the `allowance` is put off. If it has `rivals`, tasks that have
+    seen the same, the order is shuffled a little.
+    """
 
     batch_solver: BatchSolver
     gradings: Gradings
     size: int
-    starts: int
-    seen: frozenset[int]
+    seen: list[int]
+    allowance: float
+    has_rivals: bool
 
     def __call__(self, effort: float, draw: np.random.Generator) -> BatchReport:
-        batch_solver = self.batch_solver
-        draws = int(
-            np.clip(0.2 * effort / (tuning.DRAW_EFFORT * self.size**2), *tuning.GRADING_DRAWS)
-        )
-        report = BatchReport(effort=2e-3 + tuning.DRAW_EFFORT * draws * self.size**2)
-        for key, mask in self.gradings.masks(self.size, draws, draw).items():
-            if key in self.seen or mask.sum() > tuning.MOST_UNKNOWNS:
-                continue
-            report.gradings.append(key)
-            problem = batch_solver.problem(Layout.of_mask(mask, traceless=True))
+        batch_solver, (least, most) = self.batch_solver, tuning.GRADING_DRAWS
+        each = tuning.DRAW_EFFORT * self.size**2
+        draws = int(min(0.1 * effort / each, most))
+        if draws <= least:
+            keys, masks, frequency = self.gradings.frequent(self.size, least)
+            draws = 0 if self.seen else least
+        else:
+            keys, masks, frequency = self.gradings.masks(self.size, draws, draw)
+        report = BatchReport(effort=tuning.BATCH_EFFORT + each * draws)
+        entries, seen = masks.sum(axis=(1, 2, 3)), Counter(self.seen)
+        repeats = np.array([1 + seen[key] for key in keys])
+        promise = frequency * entries**tuning.SIZE_POWER / repeats**tuning.REPEAT_POWER
+        promise *= np.exp(self.has_rivals * draw.standard_normal(len(keys)))
+        is_possible = entries <= tuning.MOST_UNKNOWNS
+        is_cheap = tuning.GRADED_EFFORT * entries**3 <= self.allowance
+        order = np.argsort(-promise, kind="stable")
+        for k in order[(is_possible & is_cheap)[order]]:
+            problem = batch_solver.problem(Layout.of_mask(masks[k], traceless=True))
             report.effort += tuning.BATCH_EFFORT + tuning.TERM_EFFORT * len(problem.equations.row)
-            if usable(
-                problem.layout.mask[None, : batch_solver.terms.split], batch_solver.judge.needs
-            )[0]:
-                # A small grading is cheaper to solve than to set up, so it gets more starts.
-                batches = int(np.clip(tuning.CHEAP_STEP / problem.effort, 1, 2))
-                if self.gradings.is_principal(mask):
-                    batches *= tuning.PRINCIPAL_BATCHES.get(self.size, 1)
-                for _ in range(batches):
-                    starts = self.starts * int(
-                        np.clip(tuning.CHEAP_STEP / problem.effort / 2, 1, 3)
-                    )
-                    if not report.has_enough:
-                        batch_solver.run(problem, starts, draw, report)
+            first = problem.layout.mask[None, : batch_solver.terms.split]
+            if not usable(first, batch_solver.judge.needs)[0]:
+                report.gradings += [keys[k]] * tuning.UNUSABLE_REPEATS
+                continue
+            report.gradings.append(keys[k])
+            batches = tuning.PRINCIPAL_BATCHES.get(self.size, 1)
+            for _ in range(batches if batches > 1 and self.gradings.is_principal(masks[k]) else 1):
+                if not report.has_enough:
+                    starts = _starts(problem, max(tuning.CHEAP_BATCH, effort / 20), 16, 32)
+                    batch_solver.run(problem, starts, draw, report)
             if report.effort > effort or report.has_enough:
                 return report
-        report.exhausted = len(report.gradings) <= 1
+        if (is_possible & ~is_cheap).any():
+            # What the task did not use goes towards the gradings that wait.
+            report.effort = max(report.effort, effort)
+        else:
+            report.is_barren = not report.starts
         return report
+
+
+def _starts(problem: Problem, effort: float, least: int, most: int) -> int:
+    """About as many as take this effort, in whole packs of lanes."""
+    affordable = effort / (tuning.START_STEPS * tuning.ROUGH_SHARE * problem.effort)
+    return int(min(max(affordable, least), most)) // 8 * 8
+
+
+#: What a worker does with the report on a choice, which is given by its name.
+Sequel = Callable[[dict[str, Any], BatchReport], Any]
+
+
+@dataclass(frozen=True)
+class Task:
+    trial: DenseTrial | GradedTrial
+    effort: float
+    seed: tuple[int, ...]
+    choice: dict[str, Any]
+    sequel: Sequel | None
+
+
+def perform(task: Task) -> BatchReport:
+    with np.errstate(all="ignore"):
+        report = task.trial(task.effort, np.random.default_rng(task.seed))
+    if task.sequel and report.has_enough:
+        report.sequel = task.sequel(task.choice, report)
+    return report

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from symlax.ansatz.layout import Layout
 from symlax.ansatz.table import Terms
 from symlax.solving import tuning
+from symlax.solving.damping import ALWAYS, FREE, ROUGH, SOLVED
 from symlax.solving.family import assess
 from symlax.solving.matrices import clearance
 from symlax.solving.merit import Judge, Merit
@@ -37,6 +38,7 @@ class BatchReport:
     """`closest` is the least residual of a start that missed, over its distance from a fake.
 
     A scan reports `constants`: values [sample, symbol] on one component of the solutions.
+    If it `has_enough`, the last candidate looks genuine, and `sequel` is what a worker made of it.
     """
 
     starts: int = 0
@@ -48,7 +50,8 @@ class BatchReport:
     constants: list[np.ndarray] = field(default_factory=list)
     gradings: list[int] = field(default_factory=list)
     has_enough: bool = False
-    exhausted: bool = False
+    is_barren: bool = False
+    sequel: Any = None
 
 
 class Solutions(NamedTuple):
@@ -79,34 +82,45 @@ class BatchSolver:
         quality: Quality,
     ) -> Solutions:
         """Run the starts, and keep those that ended flat but not trivial."""
-        outcome = self.starts(problem, self.terms, starts, draw)
+        launch = self.starts(problem, self.terms, starts, draw)
+        rough = launch.solve(*launch[1:], tuning.ROUGH_STEPS, rough=True)
         report.starts += starts
         report.unknowns = max(report.unknowns, int(problem.count))
-        report.flat += int(outcome.solved.sum())
-        report.effort += tuning.BATCH_EFFORT + problem.effort * outcome.steps.sum()
-        is_near = (outcome.costs < tuning.NEAR_MISS_COST) & (
-            np.abs(outcome.points).max(axis=1) < tuning.LARGEST_ENTRY
+        report.flat += int((rough.costs < ROUGH).sum())
+        report.effort += tuning.BATCH_EFFORT + tuning.ROUGH_SHARE * problem.effort * rough.work
+        kept = self._promising(problem, rough, ROUGH, report, quality)[: tuning.KEPT_PER_BATCH]
+        points = rough.points[kept]
+        if len(kept):
+            held = np.where(launch.held[kept] == ALWAYS, ALWAYS, FREE)
+            fine = launch.solve(points, held, tuning.POLISH_DAMPING, tuning.MOST_STEPS)
+            report.effort += tuning.BATCH_EFFORT + problem.effort * fine.work
+            points = fine.points[self._promising(problem, fine, SOLVED, report, quality)]
+        return Solutions(points, problem.matrices(points))
+
+    def _promising(
+        self, problem: Problem, ends: Outcome, goal: float, report: BatchReport, quality: Quality
+    ) -> np.ndarray:
+        """The starts that reached the goal and are not trivial, the best first."""
+        near = np.flatnonzero(
+            (ends.costs < tuning.NEAR_MISS_COST)
+            & (np.abs(ends.points).max(axis=1) < tuning.LARGEST_ENTRY)
         )
-        near = Outcome(*(part[is_near] for part in outcome))
-        matrices = problem.matrices(near.points)
-        if not len(matrices):
-            return Solutions(near.points, matrices)
-        dependence, clear = (
-            _dependence(matrices[:, : self.terms.split], self.judge.needs),
-            quality(matrices),
-        )
-        missed = (
-            (near.costs > 1e-12) & (clear > tuning.CLEAR) & (dependence == len(self.judge.needs))
-        )
+        if not len(near):
+            return near
+        matrices, wanted = problem.matrices(ends.points[near]), len(self.judge.needs)
+        dependence = _dependence(matrices[:, : self.terms.split], self.judge.needs)
+        matters = dependence >= np.where(ends.costs[near] < goal, 1, max(wanted, 1))
+        near, matrices, dependence = near[matters], matrices[matters], dependence[matters]
+        if not len(near):
+            return near
+        clear, costs = quality(matrices), ends.costs[near]
+        missed = (costs > max(goal, 1e-12)) & (clear > tuning.CLEAR)
         if missed.any():
             substance = np.minimum(clear[missed], self.judge.substance(matrices[missed]))
-            misses = near.costs[missed] ** 0.5 / np.clip(substance, 1e-9, 1)
+            misses = costs[missed] ** 0.5 / np.clip(substance, 1e-9, 1)
             report.closest = min(report.closest, misses.min())
         order = np.lexsort((-clear, -dependence))
-        order = order[(near.solved & (dependence > 0) & (clear > tuning.CLEAR))[order]][
-            : tuning.KEPT_PER_BATCH
-        ]
-        return Solutions(near.points[order], matrices[order])
+        return near[order[((costs < goal) & (clear > tuning.CLEAR))[order]]]
 
     def run(
         self,
@@ -123,12 +137,14 @@ class BatchSolver:
         chosen = list(
             np.flatnonzero(~hollow)[_most_different(matrices[~hollow, : self.terms.split])]
         )
-        # Hollow pairs are common and a last resort, so one in each task is enough.
-        if not any(candidate.is_hollow for candidate in report.candidates):
+        # Hollow pairs are common and a last resort, so one in some tasks is enough.
+        effort = tuning.MERIT_EFFORT + 80 * problem.effort
+        is_worth_it = effort < tuning.CHEAP_MERIT or draw.random() < tuning.HOLLOW_CHANCE
+        if is_worth_it and not any(candidate.is_hollow for candidate in report.candidates):
             chosen += list(np.flatnonzero(hollow)[:1])
         for k in chosen:
             merit = assess(problem, self.judge, points[k])[0]
-            report.effort += tuning.MERIT_EFFORT + 80 * problem.effort
+            report.effort += effort
             if self.judge.is_useful(merit):
                 report.candidates.append(Candidate(points[k], matrices[k], merit, bool(hollow[k])))
                 if self.judge.suffices(merit) and not hollow[k]:

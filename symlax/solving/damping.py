@@ -10,6 +10,8 @@ FREE, FIRST_STEP, ALWAYS = 0, 1, 2
 
 #: The squared residual at which a start stops, and below which it counts as a solution.
 CONVERGED, SOLVED = 1e-27, 1e-22
+#: That at which a *rough* solve stops. Most starts end at a trivial pair, which shows by then.
+ROUGH = 1e-8
 
 _PATIENCE = 5.0
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from symlax.runner import Deadline, import_extra
 from symlax.solving import tuning
-from symlax.solving.damping import ALWAYS, FIRST_STEP, after_step, initial_states
+from symlax.solving.damping import ALWAYS, CONVERGED, FIRST_STEP, ROUGH, after_step, initial_states
 from symlax.solving.equations import Equations
 from symlax.solving.solver import Outcome
 
@@ -43,16 +43,19 @@ class DenseSolver:
     entries: int
     arrays: Arrays
 
-    def __call__(self, starts: np.ndarray, held: np.ndarray, damping: Any, steps: int) -> Outcome:
+    def __call__(
+        self, starts: np.ndarray, held: np.ndarray, damping: Any, steps: int, rough: bool = False
+    ) -> Outcome:
         held, states = np.broadcast_to(held, starts.shape), initial_states(len(starts), damping)
         group = max(1, tuning.MOST_DENSE_ENTRIES // max(self.entries, 1))
         groups = [slice(k, k + group) for k in range(0, len(starts), group)]
-        ends = [self._solve(starts[g].astype(complex), held[g], states[g], steps) for g in groups]
+        starts, goal = starts.astype(complex), ROUGH if rough else CONVERGED
+        ends = [self._solve(starts[g], held[g], states[g], steps, goal) for g in groups]
         points, states = map(np.concatenate, zip(*ends, strict=True))
         return Outcome(points, states[:, 0], states[:, 2])
 
     def _solve(
-        self, starts: np.ndarray, held: np.ndarray, states: np.ndarray, steps: int
+        self, starts: np.ndarray, held: np.ndarray, states: np.ndarray, steps: int, goal: float
     ) -> tuple[np.ndarray, np.ndarray]:
         arrays, xp = self.arrays, self.arrays.module
         points, state, holding = (arrays.put(a.copy()) for a in (starts, states, held))
@@ -69,6 +72,7 @@ class DenseSolver:
             new_residual, new_jacobian = self.linearise(trial)
             found = xp.nan_to_num((abs(new_residual) ** 2).sum(1), nan=1e300, posinf=1e300)
             better, cost, damping, patience, done = after_step(cost, damping, patience, found)
+            done = done | (cost < goal)
             x[better], residual[better] = trial[better], new_residual[better]
             jacobian[better] = new_jacobian[better]
             points[running] = x

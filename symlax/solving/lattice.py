@@ -10,7 +10,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from symlax.ansatz.lattice import LatticeTable
 from symlax.runner import Deadline
@@ -227,6 +226,8 @@ class LatticeProblem:
 
 
 def _step(jacobian: np.ndarray, residual: np.ndarray, damping: float) -> np.ndarray:
+    from scipy.linalg import cho_factor, cho_solve  # slow to load, and only lattices need it
+
     adjoint = jacobian.conj().T
     normal = adjoint @ jacobian
     normal[np.diag_indices_from(normal)] += damping

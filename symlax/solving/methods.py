@@ -18,7 +18,7 @@ from symlax.ansatz.table import Table
 from symlax.solving import tuning
 from symlax.solving.apparent import apparent_pairs
 from symlax.solving.merit import DrivenJudge, FieldJudge, Judge, MechanicsJudge
-from symlax.solving.starts import Starts, solve_fields, solve_mechanics
+from symlax.solving.starts import Starts, launch_fields, launch_mechanics
 from symlax.systems import Pair, System
 from symlax.systems.kinds import Kind
 
@@ -31,6 +31,7 @@ class Method:
     of_degree    the further bases of a stated degree, beside the plain one and its wider partner
     starts       how random starts are drawn and solved
     judge        what a numerical solution is worth
+    sizes        the shares of dense and of graded matrices, by size
     is_scalable  whether the first matrix may be multiplied by a constant. Its spectrum then holds
                  integrals, so that even a fake can add to a direct sum
     direct       2×2 pairs that need no numerical search
@@ -40,6 +41,7 @@ class Method:
     of_degree: Callable[[System, int], dict[Level, float]]
     starts: Starts
     judge: Callable[[Table], Judge]
+    sizes: Callable[[], dict[int, tuple[float, float]]] = lambda: tuning.SIZES
     is_scalable: bool = False
     direct: Callable[[System], Iterable[Pair]] = lambda _: ()
 
@@ -72,7 +74,8 @@ _METHODS = {
     "mechanics": Method(
         levels=lambda _: tuning.MECHANICS_LEVELS,
         of_degree=lambda *_: {},
-        starts=solve_mechanics,
+        starts=launch_mechanics,
+        sizes=lambda: tuning.MECHANICS_SIZES,
         judge=lambda table: MechanicsJudge(table, state_letters(table.setting.model, 0)),
         is_scalable=True,
     ),
@@ -81,7 +84,7 @@ _METHODS = {
         of_degree=lambda system, degree: _with_backgrounds(
             system, {Level(degree): 1.0, Level(degree, order=1): tuning.DERIVATIVE_WEIGHT}
         ),
-        starts=solve_fields,
+        starts=launch_fields,
         judge=FieldJudge,
     ),
     "driven": Method(
@@ -91,7 +94,7 @@ _METHODS = {
             for level, weight in tuning.DRIVEN_LEVELS.items()
             if level.degree == 1
         },
-        starts=solve_fields,
+        starts=launch_fields,
         judge=DrivenJudge,
         direct=apparent_pairs,
     ),

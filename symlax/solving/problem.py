@@ -14,8 +14,15 @@ from symlax.ansatz.table import Terms
 from symlax.solving.equations import Equations, flatness
 from symlax.solving.solver import Outcome, SparseSolver
 
-#: (starts, held, damping, most steps) to where they ended.
-Solver = Callable[[np.ndarray, np.ndarray, Any, int], Outcome]
+
+class Solver(Protocol):
+    """From starts to where they ended. A `rough` solve stops early, at `damping.ROUGH`."""
+
+    def __call__(
+        self, starts: np.ndarray, held: np.ndarray, damping: Any, steps: int, rough: bool = False
+    ) -> Outcome: ...
+
+
 Backend = Callable[[Equations], Solver]
 
 

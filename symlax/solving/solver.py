@@ -10,7 +10,7 @@ import numpy as np
 from symlax.codegen.cache import load_module, source_of
 from symlax.runner import Deadline
 from symlax.solving import tuning
-from symlax.solving.damping import ALWAYS, CONVERGED, FREE, SOLVED, initial_states
+from symlax.solving.damping import CONVERGED, FREE, ROUGH, SOLVED, initial_states
 from symlax.solving.equations import Equations
 
 
@@ -25,10 +25,18 @@ class Outcome(NamedTuple):
     def solved(self) -> np.ndarray:
         return self.costs < SOLVED
 
+    @property
+    def work(self) -> float:
+        """Steps, with those of the lanes that stood idle beside the slowest start."""
+        return max(self.steps.sum(), 8 * self.steps.max(initial=0))
+
 
 @cache
-def _kernel() -> Any:
-    return load_module(source_of("symlax.solving.kernel"), "solver", ("symlax.solving.damping",))
+def _kernel(is_single: bool) -> Any:
+    source = source_of("symlax.solving.kernel")
+    if is_single:
+        source = source.replace("REAL = np.float64", "REAL = np.float32")
+    return load_module(source, "solver", ("symlax.solving.damping",))
 
 
 def load_kernel() -> None:
@@ -58,7 +66,7 @@ class SparseSolver:
         np.minimum.at(first, columns, columns[column_start[owner]])
         first = np.repeat(first.reshape(-1, 2).min(axis=1) // 2 * 2, 2)
         lengths = index // 2 * 2 + 2 - first
-        self._packs = 3 * count + 4 + int(lengths.sum())
+        self._packs = 4 * count + 7 + int(lengths.sum())
         self._arrays = (
             np.searchsorted(row, rows),
             np.stack([equations.p, equations.q], axis=1),
@@ -69,30 +77,28 @@ class SparseSolver:
             first,
         )
 
-    def __call__(self, starts: np.ndarray, held: np.ndarray, damping: Any, steps: int) -> Outcome:
-        kernel = _kernel()
+    def __call__(
+        self, starts: np.ndarray, held: np.ndarray, damping: Any, steps: int, rough: bool = False
+    ) -> Outcome:
+        # A small problem gains too little to be worth compiling a second kernel.
+        kernel = _kernel(rough and self.count > tuning.SINGLE_PRECISION_UNKNOWNS)
         points = np.array(starts, dtype=complex, order="C")
-        states = initial_states(len(points), damping)
+        states, goal = initial_states(len(points), damping), ROUGH if rough else CONVERGED
         # Aligned to a cache line, which a misaligned vector would straddle.
-        memory = np.zeros((self._packs + 1) * 2 * kernel.LANES)
-        skipped = -memory.ctypes.data % 64 // 8
+        memory = np.zeros((self._packs + 1) * 2 * kernel.LANES, kernel.REAL)
+        skipped = -memory.ctypes.data % 64 // memory.itemsize
         work = memory[skipped : skipped - 2 * kernel.LANES].reshape(-1, 2, kernel.LANES)
         parts = points.view(float).reshape(len(points), self.count, 2)
-        held = np.array(np.broadcast_to(held, points.shape), dtype=np.int8, order="C")
-        if self._effort * steps < tuning.PAUSE_EFFORT:
-            kernel.solve(*self._arrays, work, parts, held, states, steps)
-        else:
-            self._solve_in_slices(work, parts, held, states, steps)
-        # A held unknown is only damped heavily, and a zero must stay exactly zero.
-        return Outcome(np.where(held == ALWAYS, starts, points), states[:, 0], states[:, 2])
-
-    def _solve_in_slices(self, work: Any, parts: Any, held: Any, states: Any, steps: int) -> None:
-        """A large problem comes back to Python now and then, to hear of a time limit or Ctrl-C."""
+        holding = np.empty(points.shape, np.int8)
+        holding[:] = held
+        # A large problem comes back to Python now and then, to hear of a time limit or Ctrl-C.
         stride = max(1, int(tuning.PAUSE_EFFORT / self._effort))
-        for most in [*range(stride, steps, stride), steps]:
-            running = np.flatnonzero((states[:, 0] >= CONVERGED) & (states[:, 3] > 0))
+        kernel.solve(*self._arrays, work, parts, holding, states, min(stride, steps), goal)
+        for done in range(stride, steps, stride):
+            running = np.flatnonzero((states[:, 0] >= goal) & (states[:, 3] > 0))
             if not len(running) or Deadline.has_passed():
-                return
-            points, progress = parts[running], states[running]
-            _kernel().solve(*self._arrays, work, points, held[running], progress, most)
-            parts[running], states[running] = points, progress
+                break
+            ends, progress, most = parts[running], states[running], min(done + stride, steps)
+            kernel.solve(*self._arrays, work, ends, holding[running], progress, most, goal)
+            parts[running], states[running] = ends, progress
+        return Outcome(points, states[:, 0], states[:, 2])

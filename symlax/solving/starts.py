@@ -3,18 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from symlax.ansatz.table import Terms
 from symlax.solving import tuning
 from symlax.solving.damping import ALWAYS, FIRST_STEP
-from symlax.solving.problem import Problem
-from symlax.solving.solver import Outcome
+from symlax.solving.problem import Problem, Solver
 from symlax.solving.states import gaussian
 
-#: Draws this many starts on a problem, and solves them.
-Starts = Callable[[Problem, Terms, int, np.random.Generator], Outcome]
+
+class Launch(NamedTuple):
+    """Starts, and the solver for them."""
+
+    solve: Solver
+    points: np.ndarray
+    held: np.ndarray
+    damping: float | np.ndarray = tuning.START_DAMPING
+
+
+#: Draws this many starts on a problem.
+Starts = Callable[[Problem, Terms, int, np.random.Generator], Launch]
+
+
+def _one_of(draw: np.random.Generator, count: int, *options: float) -> np.ndarray:
+    """A column. `draw.choice` takes longer than a small problem's step."""
+    return np.array(options)[(draw.random((count, 1)) * len(options)).astype(int)]
 
 
 def field_starts(
@@ -22,52 +37,64 @@ def field_starts(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draw A_x, and let the first step solve for A_t. Returns the points and how they are held.
 
-    Holding a few off-diagonal entries at 1 costs only gauge freedom, and keeps A_x from
-    collapsing to a constant or triangular matrix.
+    A few off-diagonal entries are held fixed, which keeps A_x from collapsing to a constant or
+    triangular matrix. On a tree of the indices that costs only gauge freedom.
     """
     f, i, j = problem.homes
     first, size = f < split, problem.shape[-1]
-    points = gaussian(draw, count, problem.count) * first * draw.choice([1, 1, 2], (count, 1))
-    points *= draw.random(points.shape) < draw.choice([1, 1, 0.5], (count, 1))
-    lots = np.where(first & (i != j), draw.random(points.shape), 2)
-    pins = np.minimum(draw.choice([0, 1, size - 1, size, size], count), problem.count - 1)
-    pinned = lots < np.sort(lots, axis=1)[np.arange(count), pins][:, None]
-    points[pinned] = 1
-    return points, np.where(pinned, ALWAYS, first * FIRST_STEP)
+    scale = _one_of(draw, count, 1, 1, 2.5)
+    points = gaussian(draw, count, problem.count) * first * scale
+    points = np.where(draw.random((count, 1)) < 0.4, points.real * 2**0.5, points)
+    points *= draw.random(points.shape) < _one_of(draw, count, 1, 1, 1, 0.5)
+    held = np.tile(first * FIRST_STEP, (count, 1))
+    beside = np.flatnonzero(first & (i != j))
+    if not len(beside):
+        return points, held
+    i, j, lots = i[beside], j[beside], draw.random((count, len(beside)))
+    pins = _one_of(draw, count, 0, 1, 1, 1, *[size - 1] * 7, size)[:, 0]
+    starts, branch = np.arange(count), np.tile(np.arange(size), (count, 1))
+    for pin in range(size):
+        chosen = (lots + (branch[:, i] == branch[:, j])).argmin(axis=1)
+        lots[starts, chosen] = 2
+        place = starts[pins > pin], beside[chosen[pins > pin]]
+        points[place], held[place] = scale[pins > pin, 0], ALWAYS
+        ends = branch[starts, i[chosen], None], branch[starts, j[chosen], None]
+        branch = np.where(branch == ends[0], ends[1], branch)
+    return points, held
 
 
-def solve_fields(problem: Problem, terms: Terms, count: int, draw: np.random.Generator) -> Outcome:
-    return problem.solve(
-        *field_starts(problem, terms.split, count, draw), tuning.START_DAMPING, tuning.MOST_STEPS
-    )
+def launch_fields(problem: Problem, terms: Terms, count: int, draw: np.random.Generator) -> Launch:
+    return Launch(problem.solve, *field_starts(problem, terms.split, count, draw))
 
 
-def solve_mechanics(
+def launch_mechanics(
     problem: Problem, terms: Terms, count: int, draw: np.random.Generator
-) -> Outcome:
+) -> Launch:
     """Draw M, and let the first step solve for an L that moves: dL/dt is normalised.
 
-    Some starts draw L too. In some batches, entries held at 1 take the normalisation's place.
+    Some starts draw L too. In some batches, entries held at 1 take the normalisation's place,
+    and some are real.
     """
     second = problem.homes[0] >= terms.split
     points = gaussian(draw, count, problem.count)
     points *= np.where(
-        second, draw.choice([0.1, 0.1, 0.3, 0.5], (count, 1)), draw.random((count, 1)) < 0.25
+        second, _one_of(draw, count, 0.1, 0.25, 0.4, 0.5), _one_of(draw, count, 0, 0, 0, 0.5)
     )
-    points *= draw.random(points.shape) < draw.choice([1, 1, 0.5], (count, 1))
+    points *= draw.random(points.shape) < _one_of(draw, count, 1, 0.5, 0.3, 0.3)
     held = (second & ~points[:, ~second].any(axis=1, keepdims=True)) * FIRST_STEP
     style = draw.random()
     if problem.is_rigid and style < 0.5:
-        return solve_fields(problem, terms, count, draw)
-    if style > 0.7:
+        return launch_fields(problem, terms, count, draw)
+    if style > 0.82:
         _hold_a_skeleton(problem, terms, points, held, draw)
-        return problem.solve(points, held, tuning.START_DAMPING, tuning.MOST_STEPS)
+        return Launch(problem.solve, points, held)
     weights = np.zeros(problem.shape, dtype=complex)
     directions = gaussian(draw, len(terms.speeds), *problem.shape[1:])
+    if style > 0.7:
+        points, directions = points.real * 2**0.5 + 0j, directions.real
     weights[: terms.split] = np.tensordot(terms.speeds.T, directions, 1)
-    weights *= 2 / (np.linalg.norm(weights[problem.homes]) or 1)
-    damping = draw.choice([0.1, 0.5, 3], count)
-    return problem.normalised(weights)(points, held, damping, tuning.MOST_STEPS)
+    weights *= 3 / (np.linalg.norm(weights[problem.homes]) or 1)
+    return Launch(problem.normalised(weights), points, held, _one_of(draw, count, 0.3, 1, 4)[:, 0])
 
 
 def _hold_a_skeleton(

@@ -70,39 +70,49 @@ BESIDE_FRAMES = 0.15
 #: The weight of quadratic polynomials over the equations' denominators, where there are any.
 DIVIDED_WEIGHT = 0.5
 #: Weights of (dense, graded) matrices by size.
-SIZES = {2: (1.0, 0.9), 3: (0.4, 0.7), 4: (0.15, 0.5), 5: (0.03, 0.15), 6: (0.02, 0.12)}
+SIZES = {2: (1.0, 0.6), 3: (0.4, 0.7), 4: (0.1, 0.5), 5: (0.02, 0.17), 6: (0.01, 0.1)}
+MECHANICS_SIZES = {2: (1.0, 0.7), 3: (0.15, 0.5), 4: (0.04, 0.8), 5: (0.01, 0.1), 6: (0.01, 0.1)}
 #: Beside a stated basis, the weights of a wider partner and of one more x-derivative.
 WIDER_WEIGHT = 0.2
 DERIVATIVE_WEIGHT = 0.3
 #: The factor on the weight of an ansatz whose gradings were all unusable.
 NO_GRADING_FACTOR = 0.3
 #: Larger makes ansätze of small weight wait longer, which speeds up the easy systems.
-ENTRY_EFFORT = 0.006
-#: Charged for each start. Larger leaves a cheap but fruitless ansatz sooner.
-EFFORT_PER_START = 1e-4
+ENTRY_EFFORT = 0.004
+#: After so many starts, a (dense, graded) ansatz has half its share. Fewer leave a cheap but
+#: fruitless ansatz sooner, and miss a pair that few starts reach.
+HALVING_STARTS = (300, 1500)
 #: Past this a start takes so long that an ansatz is tried only if the user asks for it.
 MOST_UNKNOWNS = 420
 #: A task gets this share of what its ansatz has had, within these bounds. Longer tasks have less
 #: overhead, and run on for longer after another has found a pair.
 TASK_SHARE = 0.3
-TASK_EFFORTS = (0.008, 0.2)
-#: Until this much is spent, tasks are too short to be worth sending to a worker.
-INLINE_EFFORT = 1.5
-#: Tasks in a round, before and after that. More keep a cluster busy, and adapt later.
-MOST_INLINE_TASKS = 8
-MOST_TASKS = 512
-#: Starts on each grading, doubled after each pass. Fewer reach more gradings, and miss more pairs.
-FIRST_BATCH = 16
-LARGEST_BATCH = 64
+TASK_EFFORTS = (0.004, 0.2)
+#: Until the first effort is spent, tasks are too short to be worth sending to a thread, and until
+#: the second it is not worth starting processes.
+INLINE_EFFORT, PROCESS_EFFORT = 0.3, 2.5
+#: Turns are planned ahead: one more after every so many, up to the short lead, and then more with
+#: the effort. A longer lead keeps more workers busy, and adapts later.
+TURNS_PER_LEAD, SHORT_LEAD = 8, 16
+LEAD_PER_EFFORT, LONGEST_LEAD = 2.0, 1024
+#: A grading is put off while it would cost more than this, plus this share of what its ansatz has
+#: had. More reaches large gradings sooner, and delays all other ansätze.
+FIRST_ALLOWANCE, ALLOWANCE_SHARE = 0.008, 0.5
+#: A grading's promise falls with this power of its batches among so many of the latest. More
+#: reaches rare gradings sooner, and misses more pairs in the frequent ones.
+REPEAT_POWER, MOST_SEEN = 1.5, 1000
+#: It grows with this power of its entries. Large gradings hold more pairs, and cost more.
+SIZE_POWER = 0.25
+#: One that cannot hold a pair counts as so many batches.
+UNUSABLE_REPEATS = 5
 #: By size, the factor on the batches of a principal grading. It holds most large field pairs, and
 #: few of its starts reach them.
 PRINCIPAL_BATCHES = {5: 12, 6: 6}
 #: The least and most gradings drawn in a task. More find the rare ones, and leave less for
 #: solving.
-GRADING_DRAWS = (64, 2000)
-#: A grading whose step costs less than this gets more starts, for its set-up costs more than they
-#: do.
-CHEAP_STEP = 2e-5
+GRADING_DRAWS = (300, 2000)
+#: A batch gets starts for at least this effort, or its set-up would cost more than they do.
+CHEAP_BATCH = 1.5e-3
 
 # What work is taken to cost. An estimate that is too low gives that work more than its share.
 
@@ -110,23 +120,27 @@ CHEAP_STEP = 2e-5
 BATCH_EFFORT = 5e-4
 MERIT_EFFORT = 7e-4
 TERM_EFFORT = 3e-7
-DRAW_EFFORT = 1.5e-6
-#: The first batch on a dense ansatz, over the cube of its unknowns.
-DENSE_EFFORT = 8e-9
+DRAW_EFFORT = 1e-6
+#: The steps of a typical start.
+START_STEPS = 14
+#: A step of a rough solve, over one in full precision.
+ROUGH_SHARE = 0.65
+#: The first batch on a dense ansatz, and one on a grading, over the cube of the unknowns.
+DENSE_EFFORT, GRADED_EFFORT = 9e-9, 3e-9
 #: One product of basis functions in a table, without and with relations to reduce by.
 PRODUCT_EFFORT = 1e-5
 REDUCED_PRODUCT_EFFORT = 8e-5
 #: One rounding and proof. Larger takes the share from a source of fakes sooner.
-PROOF_EFFORT = 0.04
+PROOF_EFFORT = 0.025
 
 # When to stop. Waiting buys a better pair with time.
 
 #: By these efforts a 2×2 pair has usually shown, and a pair that is not hollow.
-SMALL_PAIR_EFFORT = 0.15
+SMALL_PAIR_EFFORT = 0.08
 HOLLOW_EFFORT = 12.0
 #: After a pair that is complex or on a curve, go on to this multiple of the effort, plus this.
 IMPROVING_FACTOR = 1.3
-IMPROVING_EFFORT = 0.1
+IMPROVING_EFFORT = 0.05
 #: The k-th pair that is not enough by itself is proved at the effort FIRST · GROWTH^k.
 PARTIAL_FIRST = 0.7
 PARTIAL_GROWTH = 1.5
@@ -140,10 +154,15 @@ COMPLEX_PENALTY = 3
 
 # Solving
 
-#: Steps of one start. More rescue slow starts, at the cost of fresh ones.
-MOST_STEPS = 60
+#: Steps of one start, in the rough solve and after it. More rescue slow starts, at the cost of
+#: fresh ones.
+ROUGH_STEPS, MOST_STEPS = 40, 60
+#: Above this many unknowns, rough solves run in single precision.
+SINGLE_PRECISION_UNKNOWNS = 40
+#: The damping with which a rough solution is taken to full precision.
+POLISH_DAMPING = 1e-5
 #: The first step's damping. Less converges faster, and more often to a trivial pair.
-START_DAMPING = 0.1
+START_DAMPING = 0.05
 #: Effort between two looks at the clock: a prompt Ctrl-C against the cost of leaving the kernel.
 PAUSE_EFFORT = 0.03
 #: Numbers held at once by the dense solver: speed against memory.
@@ -151,6 +170,8 @@ MOST_DENSE_ENTRIES = 1 << 22
 #: A start is looked at if its squared residual and its entries are below these.
 NEAR_MISS_COST = 0.1
 LARGEST_ENTRY = 1e3
+#: A hollow solution is judged with this chance, or always if that takes less than this effort.
+HOLLOW_CHANCE, CHEAP_MERIT = 0.15, 1.5e-3
 #: Solutions of one batch that are kept, and judged. More miss less, and slow every batch.
 KEPT_PER_BATCH = 64
 JUDGED_PER_BATCH = 3
@@ -235,6 +256,8 @@ RETURNED = 1e-3
 CURVE_SAMPLES = 24
 #: The chance that a guessed number fits by accident. Each wrong guess costs a search.
 GUESS_CHANCE = 3e-3
+#: The constants are solved for in stretches of this effort, which grow as the root of the total.
+FAMILY_EFFORT = 0.25
 #: The first search at a guessed value.
 GUESS_EFFORT = 0.5
 #: A scan spends at least this, and this multiple of what its last case took: completeness against

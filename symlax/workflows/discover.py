@@ -115,12 +115,12 @@ def discover(
             # Most textbook pairs come sooner than the tests would end, so a short search is first.
             if saved is None:
                 search.run(workers, bar, effort=tuning.FIRST_LOOK_EFFORT)
-            is_late = deadline.expired and not search.schedule.rounds
+            is_late = deadline.expired and not search.schedule.turns_taken
             if not (search.proved.genuine or deadline.interrupted or is_late):
                 quick = Obstructions.of(system, quick=True)
         if quick and quick.proved:
             return _result(system, ansatz, search, seed, deadline).ruled_out(quick)
-        is_over = deadline.expired and search.schedule.rounds
+        is_over = deadline.expired and search.schedule.turns_taken
         is_open = not is_over and ansatz == Ansatz(size=ansatz.size)
         extended = with_potentials(system) if is_open else None
         if extended is not None:

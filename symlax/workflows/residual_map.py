@@ -20,7 +20,7 @@ from symlax.language.messages import check_keys
 from symlax.reading.values import as_count
 from symlax.results.scan import ResidualMap
 from symlax.runner import Deadline, Progress, Workers
-from symlax.search.schedule import Schedule, perform
+from symlax.search.schedule import Schedule
 from symlax.solving import tuning
 from symlax.solving.damping import SOLVED
 from symlax.solving.solver import load_kernel
@@ -100,17 +100,12 @@ def _least_residual(ansatz: Ansatz, starts: int, seed: int, system: System | Non
     if system is None:
         return math.nan
     schedule = Schedule(system, ansatz, Engine(), seed)
-    with suppress(InputError):  # a degenerate member
-        while (
-            schedule.starts < starts
-            and not Deadline.has_passed()
-            and (plan := schedule.next_round())
-        ):
-            for choice, task in plan:
-                choice.absorb(report := perform(task))
-                judge = schedule.stage(choice).judge
-                for candidate in report.candidates:
-                    is_novel = judge.substance(candidate.matrices[None])[0] > tuning.LEAST_SUBSTANCE
-                    if is_novel and (not system.kind.extended or judge.sees_all(candidate.merit)):
-                        return SOLVED**0.5
+    # An InputError is a degenerate member.
+    with suppress(InputError), Deadline() as deadline, Workers(1, None, deadline) as worker:
+        for turn, report in schedule.reports(worker, starts=starts):
+            judge = schedule.stage(turn.choice).judge
+            for candidate in report.candidates:
+                is_novel = judge.substance(candidate.matrices[None])[0] > tuning.LEAST_SUBSTANCE
+                if is_novel and (not system.kind.extended or judge.sees_all(candidate.merit)):
+                    return SOLVED**0.5
     return min((choice.closest for choice in schedule.choices if choice.closest), default=math.nan)

@@ -132,9 +132,9 @@ def test_free_constants_stay_in_the_formula(system, excluded, discover):
 
 
 def test_nothing_found_says_what_was_tried(file, discover):
-    result = discover(file("kdv-burgers"), starts=1500)
+    result = discover(file("kdv-burgers"), starts=4000)
     assert (result.verdict, result.pair) == ("none", None)
-    assert result.starts >= 1500
+    assert result.starts >= 4000
     assert {row.size for row in result.tried} >= {2, 3}
     text = " ".join(repr(result).split())
     assert f"{result.starts:,} starts" in text

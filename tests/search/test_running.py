@@ -25,10 +25,10 @@ def start(*arguments):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
-def wait_for_rounds(path, process, rounds):
+def wait_for_turns(path, process, turns):
     while process.poll() is None:
         state = json.loads(path.read_text())["state"] if path.exists() else None
-        if state and state["schedule"]["rounds"] >= rounds:
+        if state and state["schedule"]["turns_taken"] >= turns:
             return
         time.sleep(0.02)
     pytest.fail(process.stderr.read())
@@ -69,7 +69,7 @@ def test_a_killed_run_resumes_to_the_same_result(discover, tmp_path):
     path = tmp_path / "run.json"
     endless = "--time-limit", 600, "--starts", 10**9
     process = start("henon-heiles", "--checkpoint", path, "--jobs", 1, *endless)
-    wait_for_rounds(path, process, 6)
+    wait_for_turns(path, process, 6)
     process.kill()
     process.communicate()
     starts = (
@@ -101,7 +101,7 @@ def test_a_checkpoint_of_format_1_resumes(discover, tmp_path):
 
 
 def reorder_the_tables(monkeypatch):
-    for name in ("MECHANICS_LEVELS", "FIELD_LEVELS", "SIZES"):
+    for name in ("MECHANICS_LEVELS", "FIELD_LEVELS", "SIZES", "MECHANICS_SIZES"):
         monkeypatch.setattr(tuning, name, dict(reversed(getattr(tuning, name).items())))
     levels = {Level(7, every=True): 0.01} | tuning.MECHANICS_LEVELS
     del levels[Level(2)]
@@ -129,7 +129,7 @@ def test_a_checkpoint_outlives_the_tables(discover, tmp_path, monkeypatch, name)
 def test_ctrl_c_returns_the_best_so_far(tmp_path):
     path = tmp_path / "run.json"
     process = start("phi4", "--checkpoint", path, "--json", "--time-limit", 600, "--starts", 10**9)
-    wait_for_rounds(path, process, 2)
+    wait_for_turns(path, process, 2)
     process.send_signal(signal.SIGINT)
     out, err = process.communicate()
     assert (process.returncode, err) == (130, "")

@@ -40,7 +40,7 @@ def test_a_start_does_not_depend_on_its_neighbours(stage):
     alone = problem.solve(starts[17:18], held[17:18], 0.1, 60)
     assert (together.points[17] == alone.points[0]).all()
     assert together.solved.any()
-    assert (together.points[held == ALWAYS] == 1).all()
+    assert (together.points == starts)[held == ALWAYS].all()
 
 
 @pytest.mark.parametrize("device", [None, "cpu"])
