@@ -5,15 +5,19 @@ The complex conjugate takes I to -I and each z to 1/z. All other generators coun
 
 from __future__ import annotations
 
-import sympy as sp
-from flint import fmpq
+from itertools import product
 
+import sympy as sp
+from flint import fmpq, fmpq_mat
+
+from symlax.algebra import costly
 from symlax.algebra.element import Element, Polynomial, coefficients_in
+from symlax.algebra.sizes import terms_of
 from symlax.algebra.tower import Tower
 
 Factors = list[tuple[Polynomial, int]]
 
-# Factoring over the Gaussian numbers is left to sympy, which is fast only for small polynomials.
+# Only small polynomials are factored over the Gaussian numbers.
 _MOST_TERMS, _MOST_GENERATORS = 30, 3
 
 
@@ -45,7 +49,7 @@ def real_factors(
     tower: Tower, numerator: Polynomial, denominator: Polynomial
 ) -> tuple[Polynomial, Factors]:
     """The same fraction, over factors that are real once they are centred, where that can be."""
-    content, found = denominator.factor()
+    content, found = costly.factor(denominator)
     numerator /= content
     plain: Factors = []
     waves: Factors = []
@@ -63,9 +67,9 @@ def real_factors(
             # z − 1 and z + 1 make a sine, z − 2 and 2z − 1 a cosine, and so does z + 1 twice.
             options = [*waves, (factor, power // 2), (factor, 0)]
             for place, (other, most) in enumerate(options):
-                product = tower.reduce(factor * other)
+                joined = tower.reduce(factor * other)
                 is_last = place == len(options) - 1
-                if (most or is_last) and (phase := _centred_phase(tower, product)) is not None:
+                if (most or is_last) and (phase := _centred_phase(tower, joined)) is not None:
                     break
             if phase is not None:
                 common = min(power, most) or 1
@@ -76,7 +80,7 @@ def real_factors(
                 else:
                     power -= common
                 waves.insert(0, (factor, power - common))
-                factor, power = product, common
+                factor, power = joined, common
         if phase is not None:
             factor = tower.reduce(factor * phase.parts()[0])
             numerator = tower.reduce(numerator * (phase**power).parts()[0])
@@ -95,7 +99,7 @@ def _mirrored(tower: Tower, polynomial: Polynomial) -> Polynomial:
     """The conjugate, times the powers of each z that give it the polynomial's own degrees."""
     spans = {tower.slot(k): span for k, span in _spans(tower, polynomial).items()}
     terms = {}
-    for exponents, number in zip(polynomial.monoms(), polynomial.coeffs(), strict=True):
+    for exponents, number in terms_of(polynomial):
         powers = tuple(spans[s] - n if s in spans else n for s, n in enumerate(exponents))
         terms[powers] = -number if exponents[tower.slot(0)] else number
     return tower.context.from_dict(terms)
@@ -133,7 +137,7 @@ def _cancel_gaussian(
     if len(parts) < 2 or not ((parts[0] ** 2 + parts[1] ** 2) % factor).is_zero():
         return numerator, [(factor, power)]
     pieces = []
-    for half, other in (halves := _gaussian_halves(tower, factor)), halves[::-1]:
+    for half, other in (halves := _gaussian_halves(tower, factor, *parts)), halves[::-1]:
         left = power
         while left and not (division := divmod(tower.reduce(numerator * other), factor))[1]:
             numerator, left = division[0], left - 1
@@ -141,19 +145,19 @@ def _cancel_gaussian(
     return numerator, pieces
 
 
-def _gaussian_halves(tower: Tower, factor: Polynomial) -> tuple[Polynomial, Polynomial]:
-    """The two factors of a polynomial that is irreducible only for want of I."""
-    held = tower.support(factor)
-    terms = {
-        tuple(powers.get(k, 0) for k in held): sp.Rational(int(c.p), int(c.q))
-        for powers, c in tower.terms(factor)
-    }
-    poly = sp.Poly.from_dict(terms, sp.symbols(f"z:{len(held)}"), domain=sp.QQ_I)
-    half = tower.zero
-    for powers, number in poly.factor_list()[1][0][0].terms():
-        real, imaginary = (fmpq(part.p, part.q) for part in number.as_real_imag())
-        term = tower.imaginary_unit * imaginary + real
-        for k, n in zip(held, powers, strict=True):
-            term *= tower.generator(k) ** n
-        half += term
-    return half.parts()[0], (tower.polynomial(factor) / half).parts()[0]
+def _gaussian_halves(
+    tower: Tower, factor: Polynomial, real: Polynomial, imaginary: Polynomial
+) -> tuple[Polynomial, Polynomial]:
+    """The factors P ± I Q of a polynomial that divides `real`² + `imaginary`².
+
+    On one of them P/Q = −I = real/imaginary, which is linear in P and Q.
+    """
+    powers = product(*(range(n // 2 + 1) for n in factor.degrees()))
+    terms = [tower.context.from_dict({p: 1}) for p in powers if 2 * sum(p) <= factor.total_degree()]
+    columns = [(term * part % factor).to_dict() for part in (imaginary, -real) for term in terms]
+    rows = [[column.get(key, 0) for column in columns] for key in sorted(set().union(*columns))]
+    kernel = fmpq_mat(rows).numer_denom()[0].nullspace()[0]
+    unit = tower.imaginary_unit.parts()[0]
+    half = sum(kernel[k, 0] * t for k, t in enumerate([*terms, *(unit * t for t in terms)]))
+    half /= half.leading_coefficient()
+    return half, (tower.polynomial(factor) / tower.polynomial(half)).parts()[0]

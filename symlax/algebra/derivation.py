@@ -9,6 +9,7 @@ import sympy as sp
 from symlax.algebra.element import Element, Polynomial
 from symlax.algebra.linear import Matrix
 from symlax.algebra.ring import Ring
+from symlax.algebra.sizes import times
 
 
 class Derivation:
@@ -50,7 +51,7 @@ class Derivation:
         numerator, denominator = element.parts()
         terms = self._terms(numerator, moving, self.ring.one.parts()[0], denominator)
         if not denominator.is_one():
-            terms += self._terms(denominator, moving, -numerator, denominator * denominator)
+            terms += self._terms(denominator, moving, -numerator, times(denominator, denominator))
         return self.ring.sum_of_fractions(terms)
 
     def matrix(self, matrix: Matrix) -> Matrix:
@@ -66,5 +67,5 @@ class Derivation:
             if not partial.is_zero():
                 numerator, denominator = self._values[k].parts()
                 self.ring.meter(len(partial) * len(numerator) * len(above))
-                terms.append((partial * numerator * above, denominator * below))
+                terms.append((times(times(partial, numerator), above), times(denominator, below)))
         return terms

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from flint import fmpq
 
+from symlax.algebra import costly
+from symlax.algebra.sizes import Polynomial, times
+
 if TYPE_CHECKING:
     from symlax.algebra.tower import Tower
-
-Polynomial = Any  # flint.fmpq_mpoly
 
 
 def coefficients_in(polynomial: Polynomial, slot: int) -> list[Polynomial]:
@@ -54,7 +55,7 @@ class Element:
 
     def factors(self) -> list[tuple[Element, int]]:
         """Those of the numerator, irreducible over the rationals, with their powers."""
-        return [(self.tower.polynomial(f), int(k)) for f, k in self.parts()[0].factor()[1]]
+        return [(self.tower.polynomial(f), int(k)) for f, k in costly.factor(self.parts()[0])[1]]
 
     def coefficients_in(self, index: int) -> list[Element]:
         """What multiplies the powers 0, 1, … of one generator in the numerator."""
@@ -97,7 +98,7 @@ class Element:
     def inverse(self) -> Element:
         numerator, denominator = self.parts()
         cofactor, norm = self.tower.rationalise(numerator)
-        return self.tower.fraction(self.tower.reduce(denominator * cofactor), norm)
+        return self.tower.fraction(self.tower.reduce(times(denominator, cofactor)), norm)
 
     def _coerce(self, other: Element | int | fmpq) -> Element:
         return other if isinstance(other, Element) else self.tower.number(other)
@@ -119,7 +120,7 @@ class Element:
             return self.tower.zero
         (a, b), (c, d) = self.parts(), other.parts()
         self.tower.meter(len(a) * len(c))
-        return self.tower.fraction(self.tower.reduce(a * c), b * d)
+        return self.tower.fraction(self.tower.reduce(times(a, c)), times(b, d))
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -144,8 +145,7 @@ class Element:
             return self.inverse() ** -exponent
         if exponent == 1:
             return self
-        numerator, denominator = self.parts()
-        return self.tower.fraction(self.tower.reduce(numerator**exponent), denominator**exponent)
+        return self.tower.fraction(*(self.tower.power(part, exponent) for part in self.parts()))
 
     def __bool__(self) -> bool:
         return not self._numerator.is_zero()

@@ -5,13 +5,18 @@ from __future__ import annotations
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from math import prod
 from typing import Any
 
 from flint import nmod, nmod_mat
 
+from symlax.algebra import costly
+from symlax.algebra.sizes import too_large
+
 Vector = dict[int, Any]
 
 _DENSE_ROW = 40  # once the shortest row is this long, flint's dense elimination is faster
+_LONG_ELIMINATION = 500_000_000  # products of residues
 
 
 class Elimination:
@@ -77,16 +82,28 @@ class Elimination:
         numbers, rows = list(self._rows), list(self._rows.values())
         columns = sorted({j for row in rows for j in row})
         place = {j: k for k, j in enumerate(columns)}
-        matrix = nmod_mat(len(rows), len(columns), next(iter(rows[0].values())).modulus())
-        for i, row in enumerate(rows):
-            for j, value in row.items():
-                matrix[i, place[j]] = value
-        self.used += [numbers[i] for i in _leading_columns(*matrix.transpose().rref())]
-        echelon, rank = matrix.rref()
-        leading = _leading_columns(echelon, rank)
-        free = sorted(set(range(len(columns))) - set(leading))
-        for i, k in enumerate(leading):
-            row = {columns[f]: -value for f in free if (value := echelon[i, f])}
+        prime = next(iter(rows[0].values())).modulus()
+        shape = len(rows), len(columns)
+        if 16 * prod(shape) > costly.SPARE_BYTES:  # a word each, and the transpose
+            raise too_large()
+
+        def reduced() -> tuple[list[int], list[int], list[int], list[list[int]]]:
+            matrix = nmod_mat(*shape, prime)
+            for i, row in enumerate(rows):
+                for j, value in row.items():
+                    matrix[i, place[j]] = value
+            used = _leading_columns(*matrix.transpose().rref(inplace=True))
+            echelon, rank = matrix.rref(inplace=True)
+            leading = _leading_columns(echelon, rank)
+            free = sorted(set(range(len(columns))) - set(leading))
+            return used, leading, free, [[int(echelon[i, f]) for f in free] for i in range(rank)]
+
+        used, leading, free, rest = costly.run(
+            reduced, prod(shape) * min(shape) > _LONG_ELIMINATION
+        )
+        self.used += [numbers[i] for i in used]
+        for k, values in zip(leading, rest, strict=True):
+            row = {columns[f]: nmod(-v, prime) for f, v in zip(free, values, strict=True) if v}
             self.pivots.append((columns[k], row))
 
     def kernel(self, columns: Iterable[int], one: Any) -> dict[int, Vector]:

@@ -5,15 +5,18 @@ from __future__ import annotations
 import heapq
 from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
+from math import prod
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly_ctx, fmpz_mpoly_vec
 
+from symlax.algebra import costly
 from symlax.algebra.element import Polynomial
 
 # Buchberger's algorithm stops here. The rules stay true, but may not reduce all that they could.
 _MAX_RULES = 300  # in a basis that grows
 _LIMITS = (150, 3000, 4000)  # in one that is built at once: rules, terms and bits
+_PLAIN_ZEROS = 100  # by Bézout's bound; with more, one step may take long
 
 
 def polynomial_variables(count: int) -> Any:
@@ -27,8 +30,13 @@ def basis_of(
     """The reduced basis, in the ordering of flint's `context`, to which the relations belong."""
     integers = fmpz_mpoly_ctx.get(context.names(), context.ordering())
     whole = fmpz_mpoly_vec([_whole(r, integers)[0] for r in relations if r], integers)
-    basis, _ = whole.buchberger_naive(limits=limits)
-    return [context.from_dict(rule.to_dict()) for rule in basis.autoreduction()]
+
+    def reduced() -> list[Polynomial]:
+        basis, _ = whole.buchberger_naive(limits=limits)
+        return [context.from_dict(rule.to_dict()) for rule in basis.autoreduction()]
+
+    degrees = [degree for r in whole if (degree := int(r.total_degree())) > 1]
+    return costly.run(reduced, len(degrees) > 1 and prod(degrees) > _PLAIN_ZEROS)
 
 
 def remainder(polynomial: Polynomial, basis: Sequence[Polynomial]) -> Polynomial:

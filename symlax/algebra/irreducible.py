@@ -6,6 +6,7 @@ import random
 
 from flint import fmpz, nmod_poly
 
+from symlax.algebra import costly
 from symlax.algebra.element import Element, Polynomial
 from symlax.algebra.points import Point
 from symlax.algebra.tower import Tower
@@ -47,8 +48,8 @@ def _has_irreducible_norm(tower: Tower, relation: list[Element]) -> bool:
         for position, index in enumerate(roots):
             for below in lower[position:]:
                 norm %= below
-            norm = lower[position].resultant(norm, tower.slot(index))
-        _, factors = norm.factor()
+            norm = costly.resultant(lower[position], norm, tower.slot(index))
+        _, factors = costly.factor(norm)
         if len(factors) == 1 and factors[0][1] == 1:
             return True
     return False

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from symlax.algebra import costly
 from symlax.algebra.element import Element, Polynomial, coefficients_in
 from symlax.algebra.elimination import add_row, row_reduce
+from symlax.algebra.sizes import times
 from symlax.algebra.tower import Tower
 
 Matrix = list[list[Element]]
@@ -82,7 +84,7 @@ def content(element: Element, generators: set[int]) -> Element:
     """The largest factor of its numerator that holds only these generators."""
     common = element.tower.zero.parts()[0]
     for coefficient in coefficients(element, generators):
-        common = common.gcd(coefficient.parts()[0])
+        common = costly.gcd(common, coefficient.parts()[0])
     return element.tower.polynomial(common)
 
 
@@ -100,12 +102,12 @@ def coordinates(elements: Sequence[Element], *, rational: bool = False) -> list[
     for _, denominator in parts:
         if not denominator.is_one():
             tower.meter(len(common) * len(denominator))
-            common *= denominator / common.gcd(denominator)
+            common = times(common, denominator / costly.gcd(common, denominator))
     constant = [g.constant and not rational for g in tower.generators]
     rows: dict[tuple[tuple[int, int], ...], dict[int, Polynomial]] = {}
     for column, (numerator, denominator) in enumerate(parts):
         tower.meter(500 * len(numerator) * len(common) // len(denominator))
-        for powers, number in tower.terms(numerator * (common / denominator)):
+        for powers, number in tower.terms(times(numerator, common / denominator)):
             coefficient = tower.context.constant(number)
             for k, power in powers.items():
                 if constant[k]:

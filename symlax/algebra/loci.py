@@ -12,6 +12,8 @@ from typing import NamedTuple
 import sympy as sp
 from flint import fmpq
 
+from symlax.algebra.costly import factor as factored
+from symlax.algebra.costly import resultant
 from symlax.algebra.element import Polynomial, coefficients_in
 from symlax.algebra.groebner import basis_of, polynomial_variables, remainder
 from symlax.algebra.ring import Ring
@@ -264,14 +266,14 @@ class _Solver:
             held = sum(map(any, zip(first.degrees(), other.degrees(), strict=True)))
             if other.degrees()[slot] and comb(degree + held - 1, degree) <= _LARGEST_RESULTANT:
                 self.meter(1000 * len(first) * len(other))
-                found.append(first.resultant(other, slot))
+                found.append(resultant(first, other, slot))
         return found + self._resultants(found)
 
 
 def _factors(*polynomials: Polynomial) -> list[Polynomial]:
     """The irreducible ones, each once and monic, the shortest first."""
     found: list[Polynomial] = []
-    for factor in (f for p in polynomials for f, _ in p.factor()[1]):
+    for factor in (f for p in polynomials for f, _ in factored(p)[1]):
         if (monic := factor / factor.leading_coefficient()) not in found:
             found.append(monic)
     return sorted(found, key=_length)

@@ -14,6 +14,7 @@ from flint import fmpq
 from symlax.algebra import Element, Ring, coordinates
 from symlax.algebra.circular import real_phase
 from symlax.algebra.element import Polynomial
+from symlax.algebra.sizes import terms_of
 
 _READABLE = 1000  # terms; nobody reads a longer formula, so it is not worth shortening
 
@@ -28,7 +29,7 @@ def degree(element: Element) -> int:
 
 
 def _support(polynomial: Polynomial) -> Polynomial:
-    return polynomial.context().from_dict(dict.fromkeys(polynomial.monoms(), 1))
+    return polynomial.context().from_dict({powers: 1 for powers, _ in terms_of(polynomial)})
 
 
 def shortened(element: Element, others: Sequence[Element]) -> dict[int, Element]:
@@ -54,7 +55,7 @@ def normaliser(ring: Ring, element: Element) -> Element:
     state = [k for k in ring.support(numerator) if not ring.generators[k].constant]
     in_state = itemgetter(*map(ring.slot, state), 0, 0)  # slot 0 is always 0; it makes a tuple
     groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = defaultdict(dict)
-    for exponents, number in zip(numerator.monoms(), numerator.coeffs(), strict=True):
+    for exponents, number in terms_of(numerator):
         groups[in_state(exponents)][exponents] = number
     highest = ring.context.from_dict(groups[max(groups, key=lambda key: (sum(key), key))])
     coefficient = ring.polynomial(highest.subs({ring.slot(k): 1 for k in state}))

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import sympy as sp
 
-from symlax.algebra import Element, Ring, UnsupportedError
+from symlax.algebra import Element, Ring, UnsupportedError, costly
 from symlax.algebra.element import Polynomial, coefficients_in
 
 
@@ -24,7 +24,7 @@ def roots(ring: Ring, coefficients: Sequence[Element]) -> list[Element]:
     def solve(polynomial: Polynomial, longest: int) -> list[Element]:
         factors = [
             [ring.polynomial(c) for c in coefficients_in(factor, ring.slot(index))]
-            for factor, _ in polynomial.factor()[1]
+            for factor, _ in costly.factor(polynomial)[1]
         ]
         short = (factor for factor in sorted(factors, key=len) if 1 < len(factor) <= longest)
         return [root for factor in short for root in _solved(ring, factor) if not at(root)]
@@ -54,7 +54,7 @@ def radical(ring: Ring, value: Element, order: int) -> Element:
         return value
     numerator, denominator = value.parts()
     outside, inside, phase = 1 / ring.polynomial(denominator), sp.S.One, sp.S.One
-    content, factors = (numerator * denominator ** (order - 1)).factor()
+    content, factors = costly.factor(numerator * denominator ** (order - 1))
     for factor, power in [(ring.polynomial(f), int(power)) for f, power in factors]:
         if ring.to_sympy(factor).could_extract_minus_sign():
             factor, content = -factor, content * (-1) ** power

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from hashlib import blake2b
-from math import prod
+from math import gcd, prod
 
 import sympy as sp
 from flint import fmpq, fmpz
 
-from symlax.algebra import branches
+from symlax.algebra import branches, costly
 from symlax.algebra.element import Element, coefficients_in
 from symlax.algebra.exponents import (
     EXPONENTIAL_FORMS,
@@ -348,11 +348,14 @@ class Ring(Tower):
     def _dependencies(self, elements: list[Element]) -> list[list[Element]]:
         """The exponents with which the elements' irreducible factors all cancel."""
         multiplicities: dict[str, dict[int, Element]] = {}
-        for column, element in enumerate(elements):
-            for part, sign in zip(element.parts(), (1, -1), strict=True):
-                content, factors = part.factor()
-                if element.rational() is not None:
-                    factors = content.p.factor() + [(p, -k) for p, k in content.q.factor()]
+        numbers = [element.rational() for element in elements]
+        base = _coprime_base(n for number in numbers if number for n in (number.p, number.q))
+        for column, (element, number) in enumerate(zip(elements, numbers, strict=True)):
+            for k, (part, sign) in enumerate(zip(element.parts(), (1, -1), strict=True)):
+                factors = costly.factor(part)[1]
+                if number:
+                    whole = int(number.q if k else number.p)
+                    factors = [(b, n) for b in base if (n := sp.multiplicity(b, whole))]
                 for factor, power in factors:
                     row = multiplicities.setdefault(str(factor), {})
                     row[column] = self.number(sign * int(power))
@@ -376,3 +379,18 @@ class Ring(Tower):
 
     def to_sympy(self, element: Element) -> sp.Expr:
         return to_sympy(self, element)
+
+
+def _coprime_base(numbers: Iterable[fmpz]) -> list[int]:
+    """Coprime numbers whose products give these. Their primes may be out of reach."""
+    base: list[int] = []
+    waiting = [abs(int(number)) for number in numbers]
+    while waiting:
+        number = waiting.pop()
+        if other := next((b for b in base if gcd(b, number) > 1), None):
+            base.remove(other)
+            common = gcd(other, number)
+            waiting += [common, other // common, number // common]
+        elif number > 1:
+            base.append(number)
+    return base

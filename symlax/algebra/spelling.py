@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symlax.algebra import Element, Ring
+from symlax.algebra import Element, Ring, costly
 from symlax.algebra.element import coefficients_in
 
 _Fractions = dict[sp.Expr, Element]  # {product of negative powers: its numerator}
@@ -37,7 +37,7 @@ def spell_constant(ring: Ring, element: Element) -> sp.Expr:
         return sp.factor_terms(ring.to_sympy(element))
     factors = []
     for part, sign in zip(element.parts(), (1, -1), strict=True):
-        content, found = part.factor()
+        content, found = costly.factor(part)
         factors.append(sp.Rational(int(content.p), int(content.q)) ** sign)
         for factor, power in found:
             base = ring.plain_expression(factor)

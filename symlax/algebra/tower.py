@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cmp_to_key
 from typing import Literal, TypeVar
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly_ctx
 
+from symlax.algebra import costly
+from symlax.algebra.building import added, multiplied, raised
 from symlax.algebra.element import Element, Polynomial, coefficients_in
-from symlax.errors import InputError, LimitError
+from symlax.algebra.sizes import SMALL, TooLarge, is_small_power, terms_of, times
+from symlax.errors import InputError
 from symlax.language import limits
 
 Key = TypeVar("Key")
-_CANONICAL = cmp_to_key(sp.Basic.compare)  # the order of the factors in a sympy product
 
 
 class UnsupportedError(InputError):
@@ -108,7 +109,7 @@ class Tower:
         if denominator.is_one() or reduced.is_zero():
             return Element(self, reduced, self._unit)
         self.meter((len(reduced) + len(denominator)) * min(len(denominator), 500))
-        common = reduced.gcd(denominator) * denominator.leading_coefficient()
+        common = costly.gcd(reduced, denominator) * denominator.leading_coefficient()
         return Element(self, reduced / common, denominator / common)
 
     def total(self, elements: Iterable[Element]) -> Element:
@@ -128,7 +129,7 @@ class Tower:
         for left, right in [pair for pair in pairs if pair[0] and pair[1]]:
             (a, b), (c, d) = left.parts(), right.parts()
             self.meter(len(a) * len(c))
-            fractions.append((a * c, b * d))
+            fractions.append((times(a, c), times(b, d)))
         return self.sum_of_fractions(fractions)
 
     def sum_of_fractions(self, fractions: Iterable[tuple[Polynomial, Polynomial]]) -> Element:
@@ -145,16 +146,16 @@ class Tower:
             return self.zero
         above, below = groups[0]
         for numerator, denominator in groups[1:]:
-            common = below.gcd(denominator)
+            common = costly.gcd(below, denominator)
             mine, theirs = denominator / common, below / common
             self.meter((len(above) + len(below)) * len(mine) + len(numerator) * len(theirs))
-            below *= mine
+            below = times(below, mine)
             if len(below) > limits.DENOMINATOR_TERMS:
-                raise LimitError(
-                    f"A common denominator is past the limit of {limits.DENOMINATOR_TERMS:,} "
-                    "terms. For so many particles, use 'discover' or 'verify', which need none."
+                raise TooLarge(
+                    f"a common denominator is past the limit of {limits.DENOMINATOR_TERMS:,} "
+                    "terms. For so many particles, use 'discover' or 'verify', which need none"
                 )
-            above = above * mine + numerator * theirs
+            above = times(above, mine) + times(numerator, theirs)
         return self.fraction(self.reduce(above), below)
 
     def ancestors(self, indices: Iterable[int]) -> set[int]:
@@ -181,6 +182,26 @@ class Tower:
             polynomial %= relation
         return polynomial
 
+    def power(self, reduced: Polynomial, exponent: int) -> Polynomial:
+        """A high power of a root is reduced on the way, for it may stand for a long polynomial."""
+        roots = self._algebraic[1:] if exponent > 3 else []
+        if roots and not set(roots).isdisjoint(self.support(reduced)):
+            half = self.power(reduced, exponent // 2)
+            result = self._product(half, half)
+            return self._product(result, reduced) if exponent % 2 else result
+        if exponent < 2 or is_small_power(reduced, exponent):
+            return self.reduce(reduced**exponent)
+        result = reduced
+        for _ in range(exponent - 1):  # for sparse polynomials this beats squaring
+            result = self._product(result, reduced)
+        return result
+
+    def _product(self, left: Polynomial, right: Polynomial) -> Polynomial:
+        """A step of a power or an inverse, where only large ones count as work."""
+        if (pairs := len(left) * len(right)) > SMALL:
+            self.meter(pairs)
+        return self.reduce(times(left, right))
+
     def support(self, polynomial: Polynomial) -> list[int]:
         return [k for k, degree in enumerate(reversed(polynomial.degrees())) if degree > 0]
 
@@ -189,22 +210,25 @@ class Tower:
         if polynomial.is_zero():
             raise ZeroDivisionError("division by an expression that vanishes")
         cofactor = self._unit
-        for index, relation in zip(reversed(self._algebraic), self._relations, strict=True):
-            slot = self.slot(index)
-            if polynomial.degrees()[slot] > 0:
-                adjugate = self._adjugate(polynomial, relation, slot)
-                cofactor = self.reduce(cofactor * adjugate)
-                polynomial = self.reduce(polynomial * adjugate)
+        for index in reversed(self._algebraic):
+            if polynomial.degrees()[self.slot(index)] > 0:
+                adjugate = self._adjugate(polynomial, index)
+                cofactor = self._product(cofactor, adjugate)
+                polynomial = self._product(polynomial, adjugate)
         return cofactor, polynomial
 
-    def _adjugate(self, polynomial: Polynomial, relation: Polynomial, slot: int) -> Polynomial:
-        """Norm over element, by Cayley-Hamilton on the characteristic polynomial."""
-        spare = self.context.gen(0)
-        characteristic = relation.resultant(spare - polynomial, slot)
-        quotient = self.reduce(characteristic // spare)
-        result = self.context.constant(0)
-        for coefficient in reversed(coefficients_in(quotient, 0)):
-            result = self.reduce(result * polynomial + coefficient)
+    def _adjugate(self, polynomial: Polynomial, index: int) -> Polynomial:
+        """Norm over element, up to its sign, by Faddeev and LeVerrier: b ← p b − tr(p b)/k."""
+        lower = [c.parts()[0] for c in reversed(self.generators[index].relation or [])]
+        traces = [len(lower) * self._unit]  # of the root's powers, by Newton's identities
+        for k in range(1, len(lower)):
+            earlier = (times(c, traces[k - j]) for j, c in enumerate(lower[: k - 1], 1) if c)
+            traces.append(-self.reduce(sum(earlier, k * lower[k - 1])))
+        result = self._unit
+        for k in range(1, len(lower)):
+            result = self._product(result, polynomial)
+            trace = sum(map(times, coefficients_in(result, self.slot(index)), traces), 0 * result)
+            result -= self.reduce(trace) / k
         return result
 
     def terms(self, polynomial: Polynomial) -> list[tuple[dict[int, int], fmpq]]:
@@ -212,7 +236,7 @@ class Tower:
         slots = [(k, self.slot(k)) for k in self.support(polynomial)]
         return [
             ({k: int(exponents[slot]) for k, slot in slots if exponents[slot]}, coefficient)
-            for exponents, coefficient in zip(polynomial.monoms(), polynomial.coeffs(), strict=True)
+            for exponents, coefficient in terms_of(polynomial)
         ]
 
     def plain_expression(self, polynomial: Polynomial) -> sp.Expr:
@@ -221,19 +245,5 @@ class Tower:
             (sp.Rational(int(c.p), int(c.q)), powers.items())
             for powers, c in self.terms(polynomial)
         ]
-        powers = {(k, n): expressions[k] ** n for k, n in {p for _, ps in terms for p in ps}}
-        if not all(e.is_Symbol or e is sp.I for e in expressions.values()):
-            return sp.Add(*(sp.Mul(c, *map(powers.get, held)) for c, held in terms))
-        # Powers of distinct symbols only need sorting, which is most of what Mul spends time on.
-        ordered = sorted(powers, key=lambda power: _CANONICAL(powers[power]))
-        place = {power: position for position, power in enumerate(ordered)}
-        return sp.Add(
-            *(
-                sp.Mul(
-                    *([] if c is sp.S.One else [c]),
-                    *map(powers.get, sorted(held, key=place.__getitem__)),
-                    evaluate=False,
-                )
-                for c, held in terms
-            )
-        )
+        powers = {(k, n): raised(expressions[k], n) for k, n in {p for _, ps in terms for p in ps}}
+        return added(multiplied([c, *map(powers.get, held)]) for c, held in terms)

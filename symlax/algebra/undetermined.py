@@ -15,9 +15,11 @@ from typing import Any
 
 from flint import fmpq, nmod
 
+from symlax.algebra import costly
 from symlax.algebra.element import Element, Polynomial
 from symlax.algebra.elimination import Elimination, Vector, add_multiple, row_reduce
 from symlax.algebra.points import Point
+from symlax.algebra.sizes import terms_of, times
 from symlax.algebra.tower import Tower
 
 Column = Mapping[Any, Element] | Iterable[tuple[Hashable, Element]]
@@ -91,15 +93,16 @@ class LinearAnsatz:
         for _, element in terms:
             denominator = element.parts()[1]
             if not (denominator.is_one() or denominator == common):
-                common *= denominator / common.gcd(denominator)
+                common = times(common, denominator / costly.gcd(common, denominator))
         name = str(common)
         rows: dict[int, dict[int, _Coefficient]] = defaultdict(dict)
         for j, element in terms:
             key = id(element), name
             if key not in self._pieces:
                 numerator, denominator = element.parts()
-                whole = numerator if denominator == common else numerator * (common / denominator)
-                self._pieces[key] = self._split(whole)
+                if denominator != common:
+                    numerator = times(numerator, common / denominator)
+                self._pieces[key] = self._split(numerator)
             for function, coefficient in self._pieces[key]:
                 row = rows[function]
                 if j not in row:
@@ -112,7 +115,7 @@ class LinearAnsatz:
         self.tower.meter(10 * len(polynomial))
         pieces: dict[int, _Coefficient] = {}
         functions, monomials = self._functions, self._monomials
-        for exponents, number in zip(polynomial.monoms(), polynomial.coeffs(), strict=True):
+        for exponents, number in terms_of(polynomial):
             function = functions.setdefault(self._variable_part(exponents), len(functions))
             monomial = monomials.setdefault(self._constant_part(exponents), len(monomials))
             pieces[function] = (*pieces.get(function, ()), (monomial, number))

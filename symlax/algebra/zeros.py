@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 from flint import fmpq, fmpq_mat, fmpq_poly
 
+from symlax.algebra import costly
 from symlax.algebra.element import Polynomial
 from symlax.algebra.groebner import basis_of, remainder
 from symlax.algebra.tower import UnsupportedError
@@ -65,16 +66,18 @@ class Zero(NamedTuple):
         return total
 
     def inverse(self, value: fmpq_poly) -> fmpq_poly:
-        return value.xgcd(self.modulus)[1]
+        return costly.run(lambda: value.xgcd(self.modulus)[1], value.degree() > costly.MATRIX_ROWS)
 
     def in_powers_of(self, index: int) -> list[fmpq_poly] | None:
         """The coordinates as polynomials in one of them, if that one generates their field."""
         size = self.modulus.degree()
         powers = [self.coordinates[index] ** k % self.modulus for k in range(size)]
         basis = fmpq_mat([[power[k] for power in powers] for k in range(size)])
-        if not basis.det():
+        wanted = fmpq_mat([[c[k] for c in self.coordinates] for k in range(size)])
+        is_costly = size > costly.MATRIX_ROWS
+        solved = costly.run(lambda: basis.solve(wanted) if basis.det() else None, is_costly)
+        if solved is None:
             return None
-        solved = basis.solve(fmpq_mat([[c[k] for c in self.coordinates] for k in range(size)]))
         return [fmpq_poly(column) for column in solved.transpose().tolist()]
 
 
@@ -111,7 +114,7 @@ def _solve(basis: list[Polynomial], meter: Callable[[int], object]) -> list[Zero
         separating = sum(step**k * variable for k, variable in enumerate(variables))
         minimal, coordinates = _in_powers(separating, basis, meter)
         if coordinates is not None:
-            return [Zero(f, [c % f for c in coordinates]) for f, _ in minimal.factor()[1]]
+            return [Zero(f, [c % f for c in coordinates]) for f, _ in costly.factor(minimal)[1]]
         if step == 2:  # multiple zeros become simple
             simple = []
             for variable in variables:
@@ -136,7 +139,8 @@ def _in_powers(
         powers.append(remainder(powers[-1] * element, basis))
         monomials |= set(powers[-1].monoms())
     columns = [part.to_dict() for part in (*powers, *variables)]
-    echelon, rank = fmpq_mat([[c.get(m, fmpq(0)) for c in columns] for m in monomials]).rref()
+    matrix = fmpq_mat([[c.get(m, fmpq(0)) for c in columns] for m in monomials])
+    echelon, rank = costly.run(matrix.rref, len(monomials) > costly.MATRIX_ROWS)
     degree = next(k for k in range(len(powers)) if k == rank or not echelon[k, k])
     found = [fmpq_poly(column[:degree]) for column in echelon.transpose().tolist()]
     minimal = fmpq_poly([0] * degree + [1]) - found[degree]

@@ -14,7 +14,7 @@ from math import comb, lcm, prod
 import sympy as sp
 from flint import nmod_mat
 
-from symlax.algebra import Element, Point, Span, UnsupportedError, nullspace
+from symlax.algebra import Element, Point, Span, UnsupportedError, costly, nullspace
 from symlax.algebra.monomials import monomials
 from symlax.algebra.series import Germ
 from symlax.conserved.search import combinations_conserved
@@ -53,7 +53,7 @@ def _invariant(
     factors: dict[Element, None] = {}
     for suspect in filter(None, [*suspects, below]):
         ring.meter(1000 * suspect.size())
-        factors |= {ring.polynomial(f): None for f, _ in suspect.parts()[0].factor()[1]}
+        factors |= {ring.polynomial(f): None for f, _ in costly.factor(suspect.parts()[0])[1]}
     return [
         f
         for f in factors

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,14 +19,13 @@ from symlax.conserved.search import (
     laws_among,
     polynomial_laws,
 )
-from symlax.conserved.stopping import TIME_LIMIT, OutOfTime, meter_until
+from symlax.conserved.stopping import TIME_LIMIT, running_for
 from symlax.errors import InputError
 from symlax.language import limits
 from symlax.language.names import unused_name
 from symlax.proof.conservation import Law, Trial, tried
 from symlax.proof.integrals import IntegralSet
-from symlax.proof.work import Meter, OutOfWork
-from symlax.runner import Deadline
+from symlax.proof.work import Meter, OutOfTime, OutOfWork
 from symlax.systems import Pair, System
 from symlax.systems.kinds import DRIVEN
 
@@ -98,16 +96,17 @@ def find(
     if not system.kind.extended and (request.order, request.count) != (None, None):
         raise InputError("'order' and 'count' are for fields. In mechanics, give a degree.")
     found, finished = Findings(request.pair, notes=list(notes), terms=request.terms), False
-    with Deadline(time_limit) as deadline, suppress(OutOfWork):
-        run = system.kind.pick(
+    with running_for(time_limit) as run:
+        search = system.kind.pick(
             fields=_fields, mechanics=_mechanics, driven=_mechanics, lattice=_lattice
         )
-        run(found, system, request, meter_until(deadline), known)
+        search(found, system, request, run.meter, known)
         finished = True
     if not finished:
-        why = "at the time limit" if deadline.expired else "where its ansatz grew too large"
-        found.notes.append(f"The search stopped {'at Ctrl-C' if deadline.interrupted else why}.")
-    return found, deadline.interrupted
+        why = f"at {run.stopped_at}" if run.stopped_at else "where its expressions grew too large"
+        found.notes.append(f"The search stopped {why}.")
+        found.trials += [Trial(f, None, None) for f in request.test[len(found.trials) :]]
+    return found, run.interrupted
 
 
 def _mechanics(
@@ -117,7 +116,7 @@ def _mechanics(
     more = [*functions_to_come(system), *request.terms, *request.test]
     mechanics = Mechanics(system, request.pair, meter, more)
     if request.test:
-        found.trials = [tried(mechanics, function) for function in request.test]
+        found.trials.extend(tried(mechanics, function) for function in request.test)
         conserved = (trial.function for trial in found.trials if trial.is_conserved)
         known = [f for f in conserved if not mechanics.to_exact(f).is_constant()]
     if request.pair is not None and system.kind is DRIVEN:
@@ -193,8 +192,8 @@ def _fields(
     for degree, order in _stages(system, request):
         for density, flux in polynomial_laws(laws.ring, degree, order, request.terms):
             laws.offer(density, flux)
-        found.degree, found.order = degree, order
         found.is_complete = is_simple(system) and not request.terms
+        found.degree, found.order = degree, order
 
 
 def _lattice(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symlax.algebra import Derivation, Element
+from symlax.algebra.sizes import terms_of
 from symlax.proof.constrained import ConstrainedRing
 from symlax.systems import Jet
 
@@ -60,7 +61,7 @@ def _integral(ring: ConstrainedRing, integrand: Element, symbol: sp.Symbol) -> E
     is_power = index not in ring.ancestors(composite)
     if is_power and index not in ring.support(denominator):
         return ring.fraction(numerator.integral(ring.slot(index)), denominator)
-    terms = [ring.fraction(ring.context.term(c, m), denominator) for m, c in numerator.terms()]
+    terms = [ring.fraction(ring.context.term(c, m), denominator) for m, c in terms_of(numerator)]
     partial, found = Derivation.partial(ring, symbol), []
     for term in terms:
         rate = partial(term) / term

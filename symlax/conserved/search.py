@@ -15,9 +15,10 @@ from math import comb, prod
 
 import sympy as sp
 
-from symlax.algebra import Element, UnsupportedError
+from symlax.algebra import Element, UnsupportedError, costly
 from symlax.algebra.monomials import monomials
 from symlax.algebra.normal_forms import constant_factor
+from symlax.algebra.sizes import terms_of
 from symlax.algebra.undetermined import LinearAnsatz
 from symlax.conserved.parts import by_parts
 from symlax.proof.constrained import ConstrainedRing
@@ -215,7 +216,7 @@ def _flux_terms(ring: ConstrainedRing, rates: list[Element]) -> tuple[list[Eleme
         found |= zip(ordered, new, strict=True)
         new, steps = [e for e in new if len(e.parts()[1]) == 1], []
     for below in dict.fromkeys(rate.denominator() for rate in rates):  # u_x/u comes from log u
-        for pole in (ring.polynomial(factor) for factor, _ in below.parts()[0].factor()[1]):
+        for pole in (ring.polynomial(factor) for factor, _ in costly.factor(below.parts()[0])[1]):
             with suppress(UnsupportedError):
                 if not pole.is_constant():
                     logarithm = ring(sp.log(ring.to_sympy(pole)))
@@ -238,7 +239,8 @@ def _terms(ring: ConstrainedRing, elements: list[Element]) -> set[Element]:
     """The terms of the numerators over their denominators, without constant factors."""
     supports: dict[Element, set[tuple[int, ...]]] = {}
     for numerator, denominator in (element.parts() for element in elements):
-        supports.setdefault(ring.polynomial(denominator), set()).update(numerator.monoms())
+        support = supports.setdefault(ring.polynomial(denominator), set())
+        support.update(powers for powers, _ in terms_of(numerator))
     ones = {ring.slot(k): 1 for k, g in enumerate(ring.generators) if g.constant}
     found = set()
     for divisor, support in supports.items():

@@ -1,18 +1,35 @@
-"""Stopping exact arithmetic from inside, at a deadline."""
+"""Exact arithmetic that has no limit on its work, and stops at a deadline."""
 
-from symlax.proof.work import Meter, OutOfTime
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from symlax.proof.work import CTRL_C, Meter, OutOfWork
 from symlax.runner import Deadline
+from symlax.runner.watch import watched
 
 TIME_LIMIT = 60.0  # seconds, unless the user gives another
 
 
-def meter_until(deadline: Deadline) -> Meter:
-    """A ring with this meter raises OutOfTime once the deadline has expired."""
+@dataclass
+class Run:
+    """`stopped_at` names what stopped it from outside, such as "the time limit"."""
 
-    def check() -> None:
-        if deadline.expired:
-            raise OutOfTime
+    meter: Meter
+    stopped_at: str = ""
 
-    meter = Meter(0, check)
-    meter.lift_limit()
-    return meter
+    @property
+    def interrupted(self) -> bool:
+        return self.stopped_at == CTRL_C
+
+
+@contextmanager
+def running_for(seconds: float | None) -> Iterator[Run]:
+    """The block is left quietly when it is time to stop, or when its expressions grow too large."""
+    run = Run(Meter(0, None))
+    with Deadline(seconds) as deadline, watched(deadline) as watch, suppress(OutOfWork):
+        run.meter = Meter(0, watch)
+        run.meter.lift_limit()
+        yield run
+    if watch.has_rung or deadline.interrupted:
+        run.stopped_at = watch.cause

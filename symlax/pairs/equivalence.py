@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 import sympy as sp
 
-from symlax.algebra import Element, coordinates, entries, product, trace
+from symlax.algebra import Element, coordinates, costly, entries, product, trace
 from symlax.errors import InputError, LimitError
 from symlax.pairs.gauge import with_lam
 from symlax.pairs.intertwiner import Covariant, Map, covariants, find_gauge
@@ -148,7 +148,7 @@ class _Comparer:
     def _changes(self, ring: SystemRing, relation: Element) -> Iterator[LamChange]:
         """One for each irreducible factor that holds a spectral parameter."""
         numbers = [g.expression for g in ring.generators if g.relation and g.expression.is_number]
-        for polynomial, _ in relation.parts()[0].factor()[1]:
+        for polynomial, _ in costly.factor(relation.parts()[0])[1]:
             factors = [ring.plain_expression(polynomial)]
             if not factors[0].has(lam, self.mu):
                 continue
@@ -192,6 +192,8 @@ class _Comparer:
     def _gauge_after(self, change: LamChange) -> Map | str:
         try:
             first, second = with_lam(self.first, change.first), with_lam(self.second, change.second)
+        except LimitError:
+            raise
         except InputError:  # a pole
             return "impossible"
         second = _substituted(second, {symbol: -symbol for symbol in change.negated})

@@ -11,7 +11,7 @@ import sympy as sp
 from symlax.algebra import Matrix, add, commutator, scale
 from symlax.errors import LimitError
 from symlax.proof.connection import Connection
-from symlax.proof.work import WORK_LIMIT, Meter, OutOfWork
+from symlax.proof.work import WORK_LIMIT, Meter, OutOfTime, OutOfWork
 from symlax.systems import Pair, System
 from symlax.systems.calculus import SystemRing, system_ring
 
@@ -27,6 +27,8 @@ def limited_ring(
     def charge(cost: int) -> None:
         try:
             meter(cost)
+        except OutOfTime:
+            raise
         except OutOfWork:
             raise LimitError("the exact expressions grow past the limit on work.") from None
 

@@ -20,6 +20,7 @@ from symlax.algebra import (
     Span,
     add,
     coordinates,
+    costly,
     entries,
     product,
     row_reduce,
@@ -148,7 +149,7 @@ def factored(coefficients: list[Element]) -> list[Element]:
     whole = ring.sum_of_fractions((above * z**k, below) for k, (above, below) in terms).parts()[0]
     ring.meter(1000 * len(whole))
     found = []
-    for factor, _ in whole.factor()[1]:
+    for factor, _ in costly.factor(whole)[1]:
         *lower, leading = map(ring.polynomial, coefficients_in(factor, 0))
         found += [coefficient / leading for coefficient in lower]
     return found

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from symlax.algebra import Element, Matrix, Point, Span, entries
+from symlax.algebra import Element, Matrix, Point, Span, costly, entries
 from symlax.algebra.linear import coefficients, content
 from symlax.algebra.points import NoRootError
 from symlax.errors import LimitError
@@ -116,6 +116,6 @@ def _factors(polynomials: Iterable[Element]) -> list[Element]:
     for element in dict.fromkeys(polynomials):
         if element.rational() is None:
             element.tower.meter(1000 * element.size())
-            _, factors = element.parts()[0].factor()
+            _, factors = costly.factor(element.parts()[0])
             found |= {element.tower.polynomial(factor): None for factor, _ in factors}
     return sorted(found, key=lambda factor: (factor.parts()[0].total_degree(), factor.size()))

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from symlax.algebra import Element
+from symlax.algebra import Element, costly
 from symlax.proof.work import Undecided
 from symlax.systems.calculus import SystemRing
 
@@ -71,7 +71,7 @@ def _factors(ring: SystemRing, value: Element) -> Iterator[tuple[Element, int]]:
     # The inverse has its denominator free of roots and of i, so that it factors.
     zeros = (1 / ring.polynomial(above)).parts()[1]
     for side, sign in ((zeros, 1), (below, -1)):
-        for factor, power in side.factor()[1]:
+        for factor, power in costly.factor(side)[1]:
             yield ring.polynomial(factor / factor.leading_coefficient()), sign * power
 
 

@@ -15,6 +15,7 @@ from symlax.algebra import Element, trace
 from symlax.algebra.spelling import spell_constant
 from symlax.errors import InputError
 from symlax.proof.r_matrix import Relation, Tensor
+from symlax.proof.work import OutOfWork
 from symlax.proof.yang_baxter import Status, yang_baxter
 from symlax.systems import Equation, Jet, System, lam
 from symlax.systems.calculus import SystemRing
@@ -148,6 +149,8 @@ class Maillet(Relation):
         scaled = self.combine((ring(lam - self.copies[1][lam]), whole))
         try:
             residue = self.combine((1, self.at(scaled, 0, 0)))
+        except OutOfWork:
+            raise
         except InputError:  # the pole is not simple
             return None
         mean = trace(self.first) / self.size

@@ -25,7 +25,7 @@ from symlax.proof.mechanics import mechanics_findings
 from symlax.proof.surface import Surface
 from symlax.proof.traces import TOO_MANY_POLES, is_large, pole_count, proof_by_traces
 from symlax.proof.verdict import CUT_SHORT, VERDICTS, Finding, Proof, Witness
-from symlax.proof.work import WORK_LIMIT, Meter, Undecided
+from symlax.proof.work import WORK_LIMIT, Meter, OutOfTime, Overdue, Undecided
 from symlax.systems.calculus import SystemRing
 from symlax.systems.model import System
 from symlax.systems.pair import Pair
@@ -54,6 +54,16 @@ def prove(
     not what it claims to be, such as one whose brackets do not give its equations, is refused.
     """
     _check_shapes(pair)
+    try:
+        return _best_proof(system, pair, checkpoint, work_limit)
+    except Overdue:
+        reason = f"No verdict was reached. The proof stopped: {OutOfTime()}."
+        return Proof("undecided", reason, decided=False)
+
+
+def _best_proof(
+    system: System, pair: Pair, checkpoint: Callable[[], object] | None, work_limit: int
+) -> Proof:
     check_form(system)
     by_traces = cache(lambda: proof_by_traces(system, pair, Meter(work_limit, checkpoint)))
     first = by_traces() if is_large(system, pair) else None

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symlax.algebra import Element, Matrix, Point
+from symlax.algebra import Element, Matrix, Point, costly
 from symlax.algebra.element import Polynomial, coefficients_in
 from symlax.errors import InputError
 from symlax.systems.calculus import SystemRing, system_ring
@@ -72,7 +72,7 @@ class Surface:
             values = [
                 images.get(k, ring.zero).parts()[0] for k in reversed(range(ambient.capacity))
             ]
-            return ring.polynomial(ring.reduce(polynomial.compose(*values, ctx=ring.context)))
+            return ring.polynomial(ring.reduce(costly.composed(polynomial, values)))
 
         above, below = (evaluate(part, fractions) for part in element.parts())
         return above / below

@@ -3,26 +3,33 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 
+from symlax.algebra.sizes import OutOfWork, Undecided
+
+__all__ = ["OutOfWork", "Undecided"]
+
 WORK_LIMIT = 1_000_000_000  # in products of two terms
 STEP_SHARE = 10  # one call into flint cannot be interrupted, so it may take only 1/10 of the limit
 OVERHEAD = 100  # what one call from Python costs, in the same unit
 CHECKPOINT_EVERY = 200_000
+TIME_LIMIT, CTRL_C = "the time limit", "Ctrl-C"
 #: A checkpoint for every meter that is made while it is set: the user's time limit.
 STOP: ContextVar[Callable[[], object] | None] = ContextVar("STOP", default=None)
 
 
-class Undecided(Exception):
-    """The proof stops here, at the verdict that it has reached. The message says why."""
-
-
-class OutOfWork(Undecided):
-    def __str__(self) -> str:
-        return "it reached its work limit"
+def cause_of_stop() -> str:
+    return getattr(STOP.get(), "cause", TIME_LIMIT)
 
 
 class OutOfTime(OutOfWork):
+    """A stop from outside, which may also be Ctrl-C or the memory limit."""
+
     def __str__(self) -> str:
-        return "it reached the time limit"
+        cause = cause_of_stop()
+        return "it was interrupted" if cause == CTRL_C else f"it reached {cause}"
+
+
+class Overdue(BaseException):
+    """The same, raised at any point in code that ran on. Whoever catches it drops its rings."""
 
 
 def look_at_the_clock() -> None:

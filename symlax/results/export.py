@@ -64,7 +64,7 @@ class Export(Result):
 
 @dataclass(frozen=True, repr=False)
 class Report(Export):
-    """`conserved` is None where the pair is wrong."""
+    """Where `conserved` is None or found nothing, it lists the integrals of the proof."""
 
     kind: ClassVar[str] = "export.report"
 
@@ -73,10 +73,6 @@ class Report(Export):
     @property
     def text(self) -> str:
         return as_document(self.proved.system.name or "A Lax pair", self._shown_blocks())
-
-    @property
-    def interrupted(self) -> bool:
-        return self.conserved is not None and self.conserved.interrupted
 
     def positive(self) -> list[Any]:
         further = self.conserved.positive() if self.conserved else []
@@ -88,7 +84,9 @@ class Report(Export):
 
     def blocks(self) -> list[Block]:
         system, pair, proof = self.proved.system, self.proved.pair, self.proved.proof
-        _, *blocks = LaxResult(system, pair, replace(proof, integrals=())).blocks()
+        has_own = self.conserved and (self.conserved.integrals or not proof.integrals)
+        shown = replace(proof, integrals=()) if has_own else proof
+        _, *blocks = LaxResult(system, pair, shown).blocks()
         if Heading("Pair") in blocks:
             place = blocks.index(Heading("Pair"))
             flat = f"{system.kind.residual.replace(' - ', ' − ')} = 0"

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import sympy as sp
 
-from symlax.conserved.stopping import TIME_LIMIT, meter_until
+from symlax.conserved.stopping import TIME_LIMIT, running_for
 from symlax.errors import InputError
 from symlax.language import limits
 from symlax.proof.r_matrix import Relation, Tensor
 from symlax.proof.sklyanin import QuadraticRelation
-from symlax.proof.work import OutOfWork
 from symlax.proof.yang_baxter import ProvedR, judge
 from symlax.reading import matrix_from_rows
 from symlax.rmatrix.brackets import with_bracket
 from symlax.rmatrix.solve import candidates, state_free
-from symlax.runner import Deadline
 from symlax.systems import System, lam
 
 MAX_SIZE = 8  # r has size⁴ entries
@@ -35,17 +32,15 @@ def solve_relation(
     limits.require_at_most(lax.rows, MAX_SIZE, "for an r-matrix, the size of the matrix")
     local, is_ultralocal = with_bracket(system, lax, brackets), system.kind.extended
     solution, decided = None, False
-    with Deadline(time_limit) as deadline, suppress(OutOfWork):
-        relation = (QuadraticRelation if system.site else Relation)(
-            local, lax, curve, meter_until(deadline)
-        )
+    with running_for(time_limit) as run:
+        relation = (QuadraticRelation if system.site else Relation)(local, lax, curve, run.meter)
         if rows is None:
             solution = _find(relation, is_ultralocal=is_ultralocal)
         else:
             r = tensor_from_rows(relation, rows, system, curve)
             solution = judge(relation, r, is_ultralocal=is_ultralocal)
         decided = True
-    return system, local, lax, curve, solution, decided, deadline.interrupted
+    return system, local, lax, curve, solution, decided, run.interrupted
 
 
 def tensor_from_rows(

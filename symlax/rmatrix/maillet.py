@@ -13,14 +13,12 @@ from symlax.algebra import Element, entries
 from symlax.algebra.monomials import monomials
 from symlax.algebra.undetermined import LinearAnsatz
 from symlax.conserved.search import functions_in
-from symlax.conserved.stopping import TIME_LIMIT, meter_until
+from symlax.conserved.stopping import TIME_LIMIT, running_for
 from symlax.errors import InputError
 from symlax.language import limits
 from symlax.proof.maillet import Maillet, ProvedMaillet
 from symlax.proof.r_matrix import Index, Tensor
-from symlax.proof.work import OutOfWork
 from symlax.rmatrix.find import MAX_SIZE, tensor_from_rows
-from symlax.runner import Deadline
 from symlax.systems import System
 from symlax.systems.origin import Bracket
 
@@ -43,8 +41,8 @@ def solve_maillet(
     if sp.Tuple(*matrices).has_free(*system.coordinates) or system.explicit:
         raise InputError("an r-matrix is found for equations and pairs that hold neither x nor t.")
     outcome: ProvedMaillet | Failure = "stopped"
-    with Deadline(time_limit) as deadline, suppress(OutOfWork):
-        relation = Maillet(system, matrices, curve, brackets, meter_until(deadline))
+    with running_for(time_limit) as run:
+        relation = Maillet(system, matrices, curve, brackets, run.meter)
         if rows is not None:
             outcome = relation.judge(*(tensor_from_rows(relation, r, system, curve) for r in rows))
         elif max(relation.orders) > 1:
@@ -54,7 +52,7 @@ def solve_maillet(
             r = next(solutions, None)
             spelt = [] if r is None else [relation.to_matrix(r), relation.to_matrix(relation.s)]
             outcome = relation.judge(*spelt) if spelt else "not found"
-    return outcome, deadline.interrupted
+    return outcome, run.interrupted
 
 
 def _candidates(relation: Maillet) -> Iterator[Tensor]:

@@ -49,6 +49,14 @@ class Deadline:
         return 0.0 if self.interrupted else max(0.0, self._end - time.monotonic())
 
     @property
+    def is_outermost(self) -> bool:
+        return self._outer is None
+
+    @property
+    def overrun(self) -> float:
+        return max(0.0, time.monotonic() - self._end)
+
+    @property
     def interrupted(self) -> bool:
         return self._interrupted or (self._outer is not None and self._outer.interrupted)
 
@@ -57,6 +65,13 @@ class Deadline:
         if self._alarm:
             self._alarm.cancel()
         return (self._outer is not None and self._outer.expired) or self.remaining == 0
+
+    def take_over(self) -> None:
+        """Say that Ctrl-C is being obeyed, so that the `with` block is not left by force."""
+        if self._alarm:
+            self._alarm.cancel()
+        if self._outer:
+            self._outer.take_over()
 
     @classmethod
     def has_passed(cls) -> bool:

@@ -41,6 +41,8 @@ from symlax.solving.stages import Engine
 from symlax.systems import System
 from symlax.systems.special_cases import is_triangular, special_case
 
+UNTESTED = Open({}, (), "the scan ended before the tests did")
+
 
 @dataclass(eq=False)
 class GuessedValues:
@@ -81,7 +83,7 @@ class ConstantScan:
     def __init__(self, system: System, ansatz: Ansatz, seed: int) -> None:
         self._system, self._ansatz, self._seed = system, ansatz, seed
         self.sieve = Sieve(system)
-        self.left = [Open({}, (), "the scan ended before the tests did")]
+        self.left = [UNTESTED]
         self.guesses: list[GuessedValues] = []
         self._searches: list[_Search] = []
         self._seen: set[Locus] = set()

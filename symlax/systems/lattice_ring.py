@@ -7,7 +7,7 @@ from functools import reduce
 
 import sympy as sp
 
-from symlax.algebra import Element, Generator, Matrix, UnsupportedError
+from symlax.algebra import Element, Generator, Matrix, UnsupportedError, costly
 from symlax.algebra.exponents import exponents_in
 from symlax.errors import InputError
 from symlax.systems.calculus import SystemRing
@@ -81,7 +81,7 @@ class LatticeRing(SystemRing):
             values = list(self.context.gens())
             for k, image in images.items():
                 values[self.slot(k)] = image.parts()[0]
-            above, below = (self.reduce(part.compose(*values)) for part in element.parts())
+            above, below = (self.reduce(costly.composed(part, values)) for part in element.parts())
             return self.polynomial(above) / self.polynomial(below)
 
         def term(powers: dict[int, int], number: object) -> Element:

@@ -15,7 +15,7 @@ from symlax.results.compare import CompareResult
 from symlax.systems import Pair, System
 from symlax.workflows.given import read_given
 from symlax.workflows.inputs import keeps_inputs
-from symlax.workflows.time_limit import obeys_time_limit, was_cut_short, while_time_lasts
+from symlax.workflows.time_limit import obeys_time_limit, stopper, was_cut_short, while_time_lasts
 
 
 @keeps_inputs
@@ -51,7 +51,7 @@ def compare(
         result = CompareResult.of(system, pair, other)
         if result.g is not None or not was_cut_short():
             return result
-    return CompareResult(system, pair, other, Comparison("undecided", "The time limit came first."))
+    return CompareResult(system, pair, other, Comparison("undecided", f"{stopper()} came first."))
 
 
 def _in_names_of(system: System, source: System, pair: Pair) -> Pair:

@@ -7,6 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from symlax.ansatz import Ansatz
@@ -22,6 +23,7 @@ from symlax.results.discovery import Discovery, Tried
 from symlax.results.lax import LaxResult
 from symlax.results.obstructions import Obstructions
 from symlax.runner import Checkpoint, Deadline, Progress, Workers
+from symlax.runner.watch import LONG_GRACE_SECONDS, watched
 from symlax.search.lattice import LatticeSearch
 from symlax.search.potentials import with_potentials
 from symlax.search.rounds import PairSearch
@@ -32,6 +34,7 @@ from symlax.systems import System
 from symlax.workflows.every_n import discover_for_every_n
 from symlax.workflows.inputs import keeps_inputs
 from symlax.workflows.lattices import discover_on_lattice, refuse_options
+from symlax.workflows.time_limit import in_time
 
 
 @keeps_inputs
@@ -74,13 +77,15 @@ def discover(
     seed, pairs = as_count(seed, "the seed", 0), as_count(pairs, "the number of pairs", 1)
     most = math.inf if starts is None else as_count(starts, "the number of starts", 1)
     if has_sums(system):
-        statement = read_particles(system, parameters)
+        statement = in_time(deadline, partial(read_particles, system, parameters))
         if statement.count is None:
             if (ansatz, size, degree, pairs) != (None, None, None, 1):
                 raise InputError("an ansatz, a size, a degree or more pairs need a value for N.")
             return discover_for_every_n(statement, time_limit=time_limit)
-        system, parameters = statement.particles.system(statement.count), None
-    system, ansatz = system_and_ansatz(system, ansatz, parameters, size=size, degree=degree)
+        system = in_time(deadline, partial(statement.particles.system, statement.count))
+        parameters = None
+    read = partial(system_and_ansatz, system, ansatz, parameters, size=size, degree=degree)
+    system, ansatz = in_time(deadline, read)
     if system.site:
         own: dict[str, object] = {
             "pairs": pairs > 1,
@@ -92,9 +97,10 @@ def discover(
         own["ansatz beyond a size, a degree and a basis"] = ansatz != plain
         refuse_options("discover", own | {"checkpoint": checkpoint})
         bar = Progress("Searching", time_limit, progress)
-        on_lattice = LatticeSearch(system, ansatz.size, ansatz.degree, seed, ansatz.basis)
-        return discover_on_lattice(on_lattice, deadline, bar, most)
-    search, saved = PairSearch(system, ansatz, engine, seed, pairs), None
+        on_lattice = partial(LatticeSearch, system, ansatz.size, ansatz.degree, seed, ansatz.basis)
+        return discover_on_lattice(in_time(deadline, on_lattice), deadline, bar, most)
+    search = in_time(deadline, partial(PairSearch, system, ansatz, engine, seed, pairs))
+    saved = None
     if checkpoint is not None:
         identity = {
             "system": system_to_dict(replace(system, name="")),
@@ -109,6 +115,7 @@ def discover(
         deadline,
         Workers(jobs, scheduler, deadline) as workers,
         Progress("Searching", time_limit, progress) as bar,
+        watched(deadline, meters=False),
     ):
         quick = None
         if starts is None and ansatz == Ansatz():
@@ -134,7 +141,8 @@ def discover(
                 return replace(result, note=_about_potentials(system, extended))
         if not is_over:
             search.run(workers, bar, saved, starts=most)
-    search.finish(deadline)
+    with watched(deadline, meters=False, grace=LONG_GRACE_SECONDS):
+        search.finish(deadline)
     return _result(system, ansatz, search, seed, deadline)
 
 

@@ -5,18 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+import sympy as sp
+
 from symlax.conserved.stopping import TIME_LIMIT
 from symlax.errors import InputError
 from symlax.results.export import ProofScript, Report
 from symlax.results.lax import LaxResult
-from symlax.runner import Deadline
 from symlax.systems import DRIVEN, FIELDS, MECHANICS
 from symlax.workflows.inputs import keeps_inputs
 from symlax.workflows.integrals import integrals
+from symlax.workflows.time_limit import obeys_time_limit, was_cut_short, while_time_lasts
 from symlax.workflows.verify import verify
 
 
 @keeps_inputs
+@obeys_time_limit
 def report(
     source: Any,
     *matrices: Any,
@@ -28,14 +31,17 @@ def report(
 
     The pair is given as for `verify`. `.text` is the document, and `.save("name.tex")` writes it.
     """
-    deadline = Deadline(time_limit)
-    proved = _required(source, *matrices, parameters=parameters, time_limit=time_limit, **named)
-    seconds = TIME_LIMIT if time_limit is None else deadline.remaining
-    has_integrals = proved.proof.holds and seconds > 0
-    return Report(proved, integrals(proved, time_limit=seconds) if has_integrals else None)
+    proved = _required(source, *matrices, parameters=parameters, **named)
+    # A proof by traces gives its integrals as traces, which are far too long to multiply out.
+    is_by_traces = sp.Tuple(*proved.proof.integrals).has(sp.Trace)
+    if proved.proof.holds and not (is_by_traces or was_cut_short()):
+        with while_time_lasts():
+            return Report(proved, integrals(proved, time_limit=time_limit or TIME_LIMIT))
+    return Report(proved, None)
 
 
 @keeps_inputs
+@obeys_time_limit
 def proof_script(
     source: Any,
     *matrices: Any,
@@ -49,7 +55,7 @@ def proof_script(
 
     The pair is given as for `verify`. `.text` is the script, and `.save("name.py")` writes it.
     """
-    proved = _required(source, *matrices, parameters=parameters, time_limit=time_limit, **named)
+    proved = _required(source, *matrices, parameters=parameters, **named)
     proved.system.kind.require("A proof script", MECHANICS, FIELDS, DRIVEN)
     return ProofScript(proved)
 

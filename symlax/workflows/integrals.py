@@ -17,9 +17,11 @@ from symlax.systems import System, to_text
 from symlax.workflows.given import Given, read_if_given
 from symlax.workflows.inputs import keeps_inputs
 from symlax.workflows.load import load_source
+from symlax.workflows.time_limit import obeys_time_limit
 
 
 @keeps_inputs
+@obeys_time_limit
 def integrals(
     source: Any,
     *matrices: Any,

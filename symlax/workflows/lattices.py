@@ -13,9 +13,10 @@ from symlax.results.lax import LaxResult
 from symlax.results.obstructions import Obstructions
 from symlax.results.scan import Case, Scan, settled
 from symlax.runner import Deadline, Progress
+from symlax.runner.watch import LONG_GRACE_SECONDS, watched
 from symlax.search.lattice import LatticeSearch
 from symlax.search.lattice_scan import LatticeScan
-from symlax.search.scan import left_in_time
+from symlax.search.scan import UNTESTED, left_in_time
 from symlax.systems import System
 
 _FIRST_LOOK = 0.1  # in rough seconds, before the tests that could rule integrability out
@@ -34,7 +35,7 @@ def discover_on_lattice(
     search: LatticeSearch, deadline: Deadline, bar: Progress, starts: float
 ) -> Discovery:
     quick = None
-    with deadline, bar:
+    with deadline, bar, watched(deadline, meters=False):
         if starts == math.inf and not search.is_narrowed:
             search.run(deadline, bar, effort=_FIRST_LOOK)
             if not (search.genuine or deadline.interrupted):
@@ -48,11 +49,12 @@ def discover_on_lattice(
 def scan_on_lattice(
     search: LatticeScan, system: System, deadline: Deadline, bar: Progress, starts: float
 ) -> Scan:
-    with deadline, bar:
+    with deadline, bar, watched(deadline, meters=False):
         search.run(deadline, bar, starts)
     cases = tuple(Case(values, LaxResult(own, *found)) for values, own, found in search.cases())
-    sieve = Sieve(system)
-    left = left_in_time(sieve, [(case.conditions, case.result.proof) for case in cases], deadline)
+    sieve, left = Sieve(system), [UNTESTED]
+    with watched(deadline, meters=False, grace=LONG_GRACE_SECONDS):
+        left = left_in_time(sieve, [(c.conditions, c.result.proof) for c in cases], deadline)
     others = settled(sieve, left, None)
     return Scan(system, cases, search.starts, interrupted=deadline.interrupted, **others)
 

@@ -9,16 +9,30 @@ from typing import Any
 from symlax.errors import InputError
 from symlax.language import limits
 from symlax.language.messages import located, printable
+from symlax.proof.work import OutOfTime
 from symlax.reading.files import decode, read_bytes
 from symlax.results.base import result_from_dict
 from symlax.workflows.inputs import keeps_inputs
+from symlax.workflows.time_limit import obeys_time_limit, was_cut_short
 
 _SAFETENSORS = b"\0\0\0\0{"  # eight bytes of length, then JSON
 
 
 @keeps_inputs
-def load(path: str | PathLike[str]) -> Any:
-    """The result that `save` or `--out` wrote. A verdict is proved again, never read."""
+@obeys_time_limit
+def load(path: str | PathLike[str], *, time_limit: float | None = None) -> Any:
+    """The result that `save` or `--out` wrote. A verdict is proved again, never read.
+
+    If `time_limit` comes first, a verdict on a pair is the best one proved, and any other result
+    is refused.
+    """
+    result = _read(path)
+    if was_cut_short() and result.kind != "lax":
+        raise OutOfTime
+    return result
+
+
+def _read(path: str | PathLike[str]) -> Any:
     with located(printable(str(path))):
         content = read_bytes(path, _most_bytes(path))
         if content[4:9] == _SAFETENSORS:

@@ -19,9 +19,11 @@ from symlax.systems.origin import Bracket
 from symlax.workflows.given import Given, read_if_given
 from symlax.workflows.inputs import keeps_inputs
 from symlax.workflows.load import load_source
+from symlax.workflows.time_limit import obeys_time_limit
 
 
 @keeps_inputs
+@obeys_time_limit
 def r_matrix(
     source: Any,
     *matrices: Any,

@@ -12,7 +12,7 @@ from symlax.results.repair import RepairResult
 from symlax.systems.kinds import FIELDS, MECHANICS
 from symlax.workflows.given import read_given
 from symlax.workflows.inputs import keeps_inputs
-from symlax.workflows.time_limit import obeys_time_limit, was_cut_short, while_time_lasts
+from symlax.workflows.time_limit import obeys_time_limit, stopper, was_cut_short, while_time_lasts
 
 
 @keeps_inputs
@@ -48,6 +48,6 @@ def repair(
                     result = replace(result, pair=spectral.pair, proof=spectral.proof)
                 result = replace(result, spectral=spectral)
     if was_cut_short() and result.verdict not in ("genuine", "undecided"):
-        reason = f"{result.reason} The time limit ended the search for a better pair."
+        reason = f"{result.reason} {stopper()} ended the search for a better pair."
         return replace(result, proof=replace(result.proof, reason=reason))
     return result

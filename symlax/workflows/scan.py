@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from symlax.ansatz import Ansatz
 from symlax.errors import InputError
-from symlax.proof.obstructions.unknown_functions import solved_functions
+from symlax.proof.obstructions.unknown_functions import SolvedFunctions, solved_functions
 from symlax.reading import as_system, with_values
 from symlax.reading.unknown_functions import has_unknown_functions, with_unknown_functions
 from symlax.reading.values import as_count
 from symlax.results.lax import LaxResult
 from symlax.results.scan import Case, Scan, settled
 from symlax.runner import Deadline, Progress, Workers
+from symlax.runner.watch import LONG_GRACE_SECONDS, watched
 from symlax.search.lattice_scan import LatticeScan
 from symlax.search.scan import ConstantScan
 from symlax.systems import System
 from symlax.workflows.inputs import keeps_inputs
 from symlax.workflows.lattices import refuse_options, scan_on_lattice
+from symlax.workflows.time_limit import in_time
 
 
 @keeps_inputs
@@ -46,12 +49,8 @@ def scan(
     The scan ends when nothing is open, when it has long found nothing new, after about `starts`
     starts of each search, or at the time limit. The other options are those of `discover`.
     """
-    deadline, functions = Deadline(time_limit), None
-    if has_unknown_functions(system):
-        if parameters:
-            raise InputError("Beside an unknown function, type the values in: '...; a = 1'.")
-        functions = solved_functions(*with_unknown_functions(system))
-    system = functions.system if functions else family(with_values(as_system(system), parameters))
+    deadline = Deadline(time_limit)
+    system, functions = in_time(deadline, partial(_read, system, parameters))
     most = math.inf if starts is None else as_count(starts, "the number of starts", 1)
     if system.site:
         refuse_options("scan", {"scheduler": scheduler})
@@ -59,13 +58,13 @@ def scan(
         members = LatticeScan(system, own.size, own.degree, as_count(seed, "the seed", 0))
         bar = Progress("Scanning", time_limit, progress)
         return scan_on_lattice(members, system, deadline, bar, most)
-    search = ConstantScan(
-        system, Ansatz(size=size, degree=degree).resolved(system), as_count(seed, "the seed", 0)
-    )
+    ansatz = Ansatz(size=size, degree=degree).resolved(system)
+    search = in_time(deadline, partial(ConstantScan, system, ansatz, as_count(seed, "the seed", 0)))
     with (
         deadline,
         Workers(jobs, scheduler, deadline) as workers,
         Progress("Scanning", time_limit, progress) as bar,
+        watched(deadline, meters=False, grace=LONG_GRACE_SECONDS),
     ):
         search.run(workers, bar, most)
     cases = tuple(
@@ -76,6 +75,17 @@ def scan(
     unproved, others = search.unproved, settled(search.sieve, search.left, functions)
     counts = search.starts, len(unproved), deadline.interrupted
     return Scan(system, cases, *counts, unproved=unproved, **others)
+
+
+def _read(
+    source: Any, parameters: Mapping[Any, Any] | None
+) -> tuple[System, SolvedFunctions | None]:
+    if not has_unknown_functions(source):
+        return family(with_values(as_system(source), parameters)), None
+    if parameters:
+        raise InputError("Beside an unknown function, type the values in: '...; a = 1'.")
+    functions = solved_functions(*with_unknown_functions(source))
+    return functions.system, functions
 
 
 def family(source: Any) -> System:

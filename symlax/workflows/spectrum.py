@@ -15,6 +15,7 @@ from symlax.dynamics.solutions import Solution
 from symlax.dynamics.spectral import NumericMatrix, holds_lam
 from symlax.dynamics.transport import monodromy_matrices
 from symlax.errors import InputError, LimitError
+from symlax.proof.work import look_at_the_clock
 from symlax.reading import PairParts
 from symlax.reading.values import as_complex, as_positive, named
 from symlax.results.spectrum import Monodromy, Spectrum
@@ -24,6 +25,7 @@ from symlax.systems.kinds import FIELDS, MECHANICS
 from symlax.workflows.chaos import orbit
 from symlax.workflows.given import read_if_given
 from symlax.workflows.inputs import keeps_inputs
+from symlax.workflows.time_limit import obeys_time_limit, stopper, while_time_lasts
 
 # Unlikely to be a pole or a branch point of a tidy pair.
 _USUAL_LAM = 0.7
@@ -34,6 +36,7 @@ _SOLVED = 1e-6
 
 
 @keeps_inputs
+@obeys_time_limit
 def spectrum(
     source: Any,
     initial: Any = None,
@@ -44,6 +47,7 @@ def spectrum(
     tolerance: float = 1e-12,
     parameters: Mapping[Any, Any] | None = None,
     seed: int = 0,
+    time_limit: float | None = None,
 ) -> Spectrum:
     """L and its eigenvalues along one orbit, at one or more values of λ.
 
@@ -64,8 +68,7 @@ def spectrum(
         parameters=parameters,
         seed=seed,
     )
-    if followed.interrupted:
-        raise KeyboardInterrupt
+    look_at_the_clock()
     if len(followed.paths) != 1:
         raise InputError(f"Give one orbit, not {len(followed.paths)}.")
     [run], [path] = followed.runs, followed.paths
@@ -85,6 +88,7 @@ def spectrum(
 
 
 @keeps_inputs
+@obeys_time_limit
 def monodromy(
     source: Any,
     solution: Mapping[Any, Any],
@@ -94,11 +98,13 @@ def monodromy(
     times: Any = "0:1:21",
     tolerance: float = 1e-10,
     parameters: Mapping[Any, Any] | None = None,
+    time_limit: float | None = None,
 ) -> Monodromy:
     """T(λ, t) = P exp ∫ A_x dx from x = 0 to `period`, and its trace, on a periodic solution.
 
     `source` is as in `spectrum`. `solution` gives each field as a formula in x and t, or as samples
-    with a row for each of `times`. A formula is checked against the equations.
+    with a row for each of `times`. A formula is checked against the equations. At `time_limit`,
+    it has the values of λ that were finished.
     """
     system, pair = _with_pair(source, "monodromy")
     if not isinstance(solution, Mapping):
@@ -116,15 +122,14 @@ def monodromy(
         return matrix(value, jets, (len(times[rows]), cells + 1))
 
     groups = [slice(i, i + _TIMES_AT_ONCE) for i in range(0, len(times), _TIMES_AT_ONCE)]
-    matrices = [
-        np.concatenate(
-            [
-                monodromy_matrices(partial(connection, value, rows), period, tolerance)
-                for rows in groups
-            ]
-        )
-        for value in lams or [0]
-    ]
+    matrices: list[np.ndarray] = []
+    with while_time_lasts():
+        for value in lams or [0]:
+            look_at_the_clock()
+            parts = (partial(connection, value, rows) for rows in groups)
+            matrices.append(np.vstack([monodromy_matrices(p, period, tolerance) for p in parts]))
+    if not matrices:
+        look_at_the_clock()
     coarse = connection((lams or [0])[0], slice(None), 32)
     gap = np.abs(coarse[:, -1] - coarse[:, 0]).max() / np.abs(coarse).max(initial=1e-300)
     if fields.is_sampled:
@@ -135,6 +140,9 @@ def monodromy(
         note = f"This is not a solution: it misses the equations by {residual:.1e} of their terms."
     if gap > _SOLVED:
         note += f" A_x is not periodic: its two ends differ by {gap:.1e} of its size."
+    if len(matrices) < len(lams):
+        note += f" {stopper()} came after {len(matrices):,} of the {len(lams):,} values of λ."
+        lams = lams[: len(matrices)]
     return Monodromy(system.name, lams, times, np.array(matrices), note, Reading.of(system))
 
 
@@ -149,8 +157,7 @@ def _with_pair(source: Any, verb: str) -> tuple[System, Pair]:
         from symlax.workflows.discover import discover
 
         found = discover(system)
-        if getattr(found, "interrupted", False):
-            raise KeyboardInterrupt
+        look_at_the_clock()
         if found.pair is None:
             raise InputError("The system comes with no pair, and 'discover' found none.")
         system, pair = found.system, found.pair

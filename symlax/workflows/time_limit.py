@@ -1,63 +1,80 @@
-"""The time limit of the exact verbs. Exact arithmetic looks at the clock as it counts its work."""
+"""How the exact verbs stop: at the time limit, at Ctrl-C and at the memory limit."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from inspect import signature
+from typing import ParamSpec, TypeVar
 
-from symlax.errors import LimitError
+from symlax.errors import InputError, LimitError
 from symlax.proof import Proof
-from symlax.proof.work import STOP, OutOfTime, Undecided
+from symlax.proof.work import STOP, TIME_LIMIT, Overdue, Undecided, cause_of_stop
 from symlax.reading.values import as_positive
 from symlax.runner import Deadline
+from symlax.runner.watch import watched
 
 Options = ParamSpec("Options")
 Answer = TypeVar("Answer")
 
-
-class _Clock:
-    def __init__(self, seconds: Any) -> None:
-        self._deadline = Deadline(as_positive(seconds, "the time limit"))
-        self.has_rung = False
-
-    def __call__(self) -> None:
-        if self._deadline.expired:
-            self.has_rung = True
-            raise OutOfTime
+# Ctrl-C this early loses nothing, and is passed on: it may be meant for a loop of quick calls.
+_BRIEF_SECONDS = 1.0
 
 
 def obeys_time_limit(verb: Callable[Options, Answer]) -> Callable[Options, Answer]:
-    """Past the verb's `time_limit`, each proof in it stops at the verdict that it has reached."""
+    """When it is time to stop, each proof in the verb ends at the verdict that it has reached."""
+    usual = signature(verb).parameters["time_limit"].default
 
     @wraps(verb)
     def run(*positional: Options.args, **named: Options.kwargs) -> Answer:
-        if named.get("time_limit") is None:
-            return verb(*positional, **named)
-        token = STOP.set(_Clock(named["time_limit"]))
-        try:
-            with while_time_lasts():
-                return verb(*positional, **named)
-        finally:
-            STOP.reset(token)
-        raise LimitError("The time limit came before there was anything to show. Give more time.")
+        seconds = named.get("time_limit", usual)
+        deadline = Deadline(None if seconds is None else as_positive(seconds, "the time limit"))
+        answer = in_time(deadline, lambda: verb(*positional, **named), meters=True)
+        if deadline.interrupted:
+            if deadline.is_outermost and deadline.elapsed < _BRIEF_SECONDS:
+                raise KeyboardInterrupt
+            object.__setattr__(answer, "interrupted", True)
+        return answer
 
     return run
 
 
+def in_time(deadline: Deadline, work: Callable[[], Answer], *, meters: bool = False) -> Answer:
+    """The outcome of work without which there is nothing to show."""
+    with deadline, watched(deadline, meters=meters) as watch:
+        try:
+            return work()
+        except (Undecided, InputError):
+            if not watch.has_rung:
+                raise
+    if deadline.interrupted and deadline.is_outermost:
+        raise KeyboardInterrupt
+    advice = " Give more time." * (watch.cause == TIME_LIMIT)
+    raise LimitError(f"{_opening(watch.cause)} came before there was anything to show.{advice}")
+
+
 def was_cut_short() -> bool:
-    """Whether the limit has stopped anything. A search that then found nothing shows nothing."""
+    """Whether a stop has cut anything. A search that then found nothing shows nothing."""
     return getattr(STOP.get(), "has_rung", False)
+
+
+def stopper() -> str:
+    """What cut it short, to begin a sentence with."""
+    return _opening(cause_of_stop())
+
+
+def _opening(cause: str) -> str:
+    return cause[0].upper() + cause[1:]
 
 
 @contextmanager
 def while_time_lasts() -> Iterator[None]:
-    """Leave the block quietly if the time limit stops it."""
+    """Leave the block quietly if it is stopped. A refusal after that may be due to the stop."""
     try:
         yield
-    except (Undecided, LimitError):
+    except (Overdue, Undecided, InputError):
         if not was_cut_short():
             raise
 
 
 def out_of_time(what: str) -> Proof:
-    return Proof("undecided", f"The time limit came before {what}.", decided=False)
+    return Proof("undecided", f"{stopper()} came before {what}.", decided=False)

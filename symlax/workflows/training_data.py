@@ -11,16 +11,19 @@ import numpy as np
 from symlax.dynamics import inputs
 from symlax.errors import InputError
 from symlax.language.limits import require_at_most
+from symlax.proof.work import look_at_the_clock
 from symlax.reading.values import as_count, as_number
 from symlax.results.chaos import Orbits
 from symlax.workflows.chaos import load_source, orbit
 from symlax.workflows.inputs import keeps_inputs
+from symlax.workflows.time_limit import obeys_time_limit
 
 _MOST_ORBITS = 10_000
 _TOLERANCE = 1e-10
 
 
 @keeps_inputs
+@obeys_time_limit
 def training_data(
     system: Any,
     energy: Any,
@@ -33,12 +36,14 @@ def training_data(
     seed: int = 0,
     near: Mapping[Any, Any] | None = None,
     jobs: int | None = None,
+    time_limit: float | None = None,
 ) -> Orbits:
     """`orbits` orbits of a Hamiltonian system for each combination of the parameters' values.
 
     `energy` is the pair (lowest, highest). That range is cut into `orbits` equal parts, and one
     energy is drawn from each. Starts are drawn as in `chaos`. `noise` is the standard deviation
-    of the Gaussian noise added to each variable, relative to that variable's own.
+    of the Gaussian noise added to each variable, relative to that variable's own. At
+    `time_limit`, it has the orbits that were finished.
     """
     flow = inputs.as_flow(load_source(system))
     if flow.drive:
@@ -61,12 +66,13 @@ def training_data(
     rng, rows = np.random.default_rng(as_count(seed, "the seed", 0)), []
     for case in cases:
         for level in low + (high - low) * (np.arange(orbits) + rng.random(orbits)) / orbits:
+            look_at_the_clock()
             lot = int(rng.integers(2**31))
             [start] = inputs.sample(flow, level, 1, parameters=case.parameters, seed=lot, near=near)
             rows.append([*start, *case.parameters.values()])
     initial = dict(zip([*flow.variables, *cases[0].parameters], np.transpose(rows), strict=True))
     clean = orbit(flow, initial, time=time, interval=interval, tolerance=_TOLERANCE, jobs=jobs)
-    if not noise:
+    if not (noise and clean.paths):
         return clean
     sizes = np.append(0, noise * np.vstack(clean.paths)[:, 1:].std(axis=0))
     runs = (

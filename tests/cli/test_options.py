@@ -114,6 +114,7 @@ def test_no_moment_of_stopping_gives_a_false_verdict(name, monkeypatch):
 def test_flows_that_are_cut_short_are_whole_to_a_lower_order(monkeypatch):
     after(8, monkeypatch)
     found = symlax.flows(KDV, order=9, time_limit=1)
+    monkeypatch.undo()
     assert found.order < 9 and found.flows == symlax.flows(KDV, order=found.order).flows
     after(0, monkeypatch)
     with pytest.raises(symlax.InputError, match="time limit"):

@@ -14,7 +14,7 @@ from math import isqrt, prod
 import sympy as sp
 from flint import fmpq, fmpq_mpoly_ctx
 
-from symlax.algebra import UnsupportedError
+from symlax.algebra import UnsupportedError, costly
 from symlax.algebra.element import Polynomial, coefficients_in
 from symlax.algebra.groebner import basis_of, polynomial_variables, remainder
 from symlax.algebra.zeros import over_numbers
@@ -100,7 +100,7 @@ class _Family:
             except UnsupportedError:
                 return [[]]
         # Where Darboux points are lost, the rest may have a relation of their own.
-        for factor, _ in leading.factor()[1]:
+        for factor, _ in costly.factor(leading)[1]:
             slots = range(4, len(self.symbols))
             slot = next((k for k in slots if _is_number(factor.derivative(k))), None)
             if slot is None:
@@ -108,7 +108,7 @@ class _Family:
                 continue
             values = list(self.context.gens())
             values[slot] -= factor / factor.derivative(slot)
-            special = [entry.compose(*values) for entry in force]
+            special = [costly.composed(entry, values) for entry in force]
             cases += [[factor, *case] for case in self.cases(special, degree)]
         return cases
 
@@ -128,13 +128,13 @@ class _Family:
                 across = ((self.eigenvalue + degree - 1) * stretch - trace).compose(*line)
                 leading = coefficients_in(points, 0)[-1]
                 missing = degree - 1 - max(across.degrees()[0], 0)
-                return points.resultant(across, 0) * leading**missing / leading
+                return costly.resultant(points, across, 0) * leading**missing / leading
         return 0 * x
 
     def _from_table(
         self, spectrum: Polynomial, degree: int, total: Fraction
     ) -> Iterator[list[Polynomial]]:
-        factors = [(f, int(m), int(f.degrees()[2])) for f, m in spectrum.factor()[1]]
+        factors = [(f, int(m), int(f.degrees()[2])) for f, m in costly.factor(spectrum)[1]]
         choices = set()
         for choice in _Choices(degree).of([m for _, m, n in factors for _ in range(n)], total):
             values = iter(choice)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat
 
-from symlax.algebra import Element, Ring
+from symlax.algebra import Element, Ring, costly
 from symlax.proof.obstructions.spectra import roots, substituted
 
 #: A derivative of a variable: its place among the variables, and the orders in x and t.
@@ -97,7 +97,9 @@ def leading_coefficients(
             sharing = [e for e in others if index in e.support()]
             if sharing and spent < _MOST_RESULTANTS:
                 ring.meter(100 * factor.size() * sharing[0].size())
-                result = factor.parts()[0].resultant(sharing[0].parts()[0], ring.slot(index))
+                result = costly.resultant(
+                    factor.parts()[0], sharing[0].parts()[0], ring.slot(index)
+                )
                 lower = ring.polynomial(ring.reduce(result))
                 for part in leading_coefficients(
                     ring, [lower], [*values, factor, *others], unknowns, spent + 1

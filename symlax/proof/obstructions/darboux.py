@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from flint import fmpq, fmpq_mat, fmpq_poly
 
-from symlax.algebra import UnsupportedError
+from symlax.algebra import UnsupportedError, costly
 from symlax.algebra.element import Polynomial
 from symlax.algebra.groebner import polynomial_variables
 from symlax.algebra.zeros import MAX_ZEROS, Zero, over_numbers, zeros
@@ -64,7 +64,7 @@ def darboux_points(
                 meter((size * zero.modulus.degree()) ** 3)
                 factor = zero.inverse(scale)
                 matrix = [[zero.value(entry) * factor for entry in row] for row in hessian]
-                spectrum = [f for f, _ in _norm_of_spectrum(matrix, zero.modulus).factor()[1]]
+                spectrum = [f for f, _ in costly.factor(_norm_of_spectrum(matrix, zero.modulus))[1]]
             yield DarbouxPoint(_directions(zero, size, field), spectrum, zero)
 
 
@@ -102,7 +102,8 @@ def _norm_of_spectrum(matrix: list[list[fmpq_poly]], modulus: fmpq_poly) -> fmpq
     """The product of the characteristic polynomials of the matrix and of its conjugates."""
     powers = range(modulus.degree())
     images = [[e.left_shift(k) % modulus for e in row] for row in matrix for k in powers]
-    return fmpq_mat([[image[k] for image in row for k in powers] for row in images]).charpoly()
+    whole = fmpq_mat([[image[k] for image in row for k in powers] for row in images])
+    return costly.run(whole.charpoly, len(images) > costly.MATRIX_ROWS)
 
 
 def at(polynomial: fmpq_poly, value: sp.Expr) -> sp.Expr:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
-from symlax.errors import InputError, LimitError
+from symlax.errors import InputError
 from symlax.proof.obstructions.finding import DoesNotApply, Finding, Test
 from symlax.proof.obstructions.formal_symmetry import FORMAL_SYMMETRY
 from symlax.proof.obstructions.homogeneous import HOMOGENEOUS_POTENTIAL
@@ -14,7 +14,7 @@ from symlax.proof.obstructions.klein_gordon import KLEIN_GORDON
 from symlax.proof.obstructions.painleve import PAINLEVE
 from symlax.proof.obstructions.planes import NORMAL_VARIATION, on_plane
 from symlax.proof.obstructions.yamilov import YAMILOV
-from symlax.proof.work import Meter, Undecided
+from symlax.proof.work import Meter, OutOfTime, Overdue, Undecided, look_at_the_clock
 from symlax.systems import System
 
 #: Limits for each test, in products of two terms.
@@ -37,12 +37,14 @@ def findings(
     tests = TESTS.get(system.kind.name, ())
     if plane:
         tests = (on_plane(system, plane), *tests)
-    if not quick:
-        return run_tests(system, tests)
+    tests = tuple(test for test in tests if test.quick or not quick)
     found: list[Finding] = []
-    for test in tests:
-        if test.quick and not any(finding.proves for finding in found):
-            found += run_tests(system, [test], QUICK_WORK)
+    try:
+        for test in tests:
+            if not (quick and any(finding.proves for finding in found)):
+                found += run_tests(system, [test], QUICK_WORK if quick else FULL_WORK)
+    except Overdue:
+        found += [_stopped(test, OutOfTime()) for test in tests[len(found) :]]
     return tuple(found)
 
 
@@ -52,8 +54,13 @@ def run_tests(system: System, tests: Iterable[Test], work: int = FULL_WORK) -> t
 
 def _run(system: System, test: Test, meter: Meter) -> Finding:
     try:
+        look_at_the_clock()
         return test.run(system, meter)
-    except (DoesNotApply, InputError, LimitError) as cause:
-        return Finding(test.name, "does not apply", str(cause))
     except Undecided as cause:
-        return Finding(test.name, "does not apply", f"The test stopped early: {cause}.")
+        return _stopped(test, cause)
+    except (DoesNotApply, InputError) as cause:
+        return Finding(test.name, "does not apply", str(cause))
+
+
+def _stopped(test: Test, cause: Undecided) -> Finding:
+    return Finding(test.name, "does not apply", f"The test stopped early: {cause}.")
