@@ -114,16 +114,20 @@ def derived(
 
 
 def _as_saved(system: System, origin: Origin) -> System:
-    """sympy multiplies −(a + b) out as it reads, and a reloaded system must equal this one."""
+    """A reloaded system must equal this one."""
+    return replace(system, equations=_read_back(system)).derived_from(origin)
+
+
+def _read_back(system: System) -> tuple[Equation, ...]:
+    """sympy multiplies −(a + b) out as it reads."""
     texts = [(lhs, to_text(rhs, system)) for lhs, rhs in system.equations]
-    equations = tuple(Equation(lhs, parse_expression(text, system)) for lhs, text in texts)
-    return replace(system, equations=equations).derived_from(origin)
+    return tuple(Equation(lhs, parse_expression(text, system)) for lhs, text in texts)
 
 
 def with_origin_of(other: System, system: System) -> System:
     """The equations stay as they were typed, once they prove to be those of the `other`."""
     way = next(iter(other.origin.keys)) if other.origin else "lagrangian"
-    if (other.equations, other.variables) != (system.equations, system.variables):
+    if system.equations != other.equations and system.equations != _read_back(other):
         if set(other.variables) != set(system.variables):
             raise InputError(f"the equations and the {way} are for different fields.")
         for first, second in [(system, other), (other, system)]:

@@ -29,6 +29,7 @@ _INDEXED = re.compile(
     r"(?<![^\W0-9])([^\W0-9_]+)(?:\[([^\[\]]*)\]|_\{([^{}]*)\}|_([a-z])(?![^\W_]))"
 )
 _VALUE = re.compile(r"\s*(\w+)\s*=(.+)", re.S)
+_NO_FACTOR = re.compile(r"\\(?:cdot|times|(?:display|text)style)")
 _MARK = "Z90{}"
 _HOW = "Write sum_i, sum_{i<j} or sum_{i!=j}, and for an open chain sum_{i<N}."
 
@@ -75,7 +76,7 @@ def read_particles(source: Any, values: Mapping[Any, Any] | None = None) -> Stat
     try:
         system = hamiltonian_system(marked, coordinates, momenta)
     except InputError as error:  # padded, so that a caret keeps its place
-        shown = re.sub(_MARK.format(r"[0-9]+\*?"), lambda m: "sum".ljust(len(m[0])), str(error))
+        shown = re.sub(_MARK.format(r"[0-9]*\*?"), lambda m: "sum".ljust(len(m[0])), str(error))
         raise type(error)(shown) from None
     constants = [symbol.name for symbol in system.symbols if symbol not in marks]
     system = with_values(system, named(given, constants, "parameter"))
@@ -155,7 +156,7 @@ def _marked(text: str) -> tuple[str, list[_Range], tuple[str, str], bool]:
     marked = text[: signs[0].start()]
     for k, (sign, after) in enumerate(zip(signs, [*signs[1:], None], strict=True)):
         ranges.append(_range(sign[1] or sign[2] or "", sign[3] or sign[4] or ""))
-        times = "*" if re.search(r"[\w)}²]\s*$", marked) else ""
+        times = "*" if re.search(r"[\w)}²]\s*$", _NO_FACTOR.sub("+", marked)) else ""
         typed = text[sign.end() : after.start() if after else None]
         term, beyond = _INDEXED.sub(numbered, typed), _beyond_the_sum(typed, after is None)
         if _INDEXED.sub(numbered, beyond) != beyond:

@@ -187,7 +187,9 @@ def _accented(accent: str, base: str, index: str) -> str:
 
 def _barred(name: str) -> str:
     """`qbar_x` for `q_x`. Unlike conj(a), the name `abar` cannot pass for a real constant a."""
-    return " " + re.sub("((?:_[xt]+)*)$", r"bar\1", plain_name(name), count=1) + " "
+    stem = name.rstrip("'′″")  # primes stay, for they may be x-derivatives
+    barred = re.sub("((?:_[xt]+)*)$", r"bar\1", plain_name(stem), count=1)
+    return f" {barred}{name[len(stem) :]} "
 
 
 def _fraction(above: str, below: str) -> str:

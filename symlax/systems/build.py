@@ -149,7 +149,8 @@ def from_equations(
         if len(moving) < len(system.variables) and _defines(name, value, scope):
             return _without(name, value, system, moving, constraints)
     solve = solve_lattice if system.site else solve_equations
-    equations = {e.lhs.variable: e for e in solve(moving, scope)} if moving else {}
+    solved = {e.lhs.variable: e for e in solve(moving, scope)} if moving else {}
+    equations = dict(solved)
     for variable in system.variables:
         if variable not in equations and bar(variable) in equations:
             equations[variable] = _conjugate_equation(equations[bar(variable)], scope)
@@ -159,6 +160,12 @@ def from_equations(
                 hint += " An ODE lists its variables under 'variables'."
             raise InputError(f"there is no equation for a time derivative of '{variable}'.{hint}")
     system = _close_under_conjugation(system, equations, constraints)
+    added = {lhs.variable for lhs, _ in system.equations} - set(solved)
+    if added and any(time_derivatives(rhs, system) for _, rhs in solved.values()):
+        # An equation may hold the rate of a conjugate, and is then solved together with its own.
+        both = solve([(lhs.symbol, rhs) for lhs, rhs in system.equations], system)
+        both.sort(key=lambda equation: system.variables.index(equation.lhs.variable))
+        system = replace(system, equations=tuple(both))
     system = system if system.kind.extended else _first_order(system)
     return replace(system, constraints=_constraints(system.constraints, system))
 

@@ -1,6 +1,7 @@
 """From a field theory to mechanics, by an ansatz that is checked to be consistent."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 
@@ -95,7 +96,8 @@ class Reduction:
 def _at_one_point(expression: sp.Expr) -> sp.Expr:
     """A consistent ansatz gives the same equations at every point, so any regular one will do."""
     for value in (sp.S.Zero, sp.S.One):
-        found = expression.xreplace(dict.fromkeys(_SPACETIME, value))
-        if not found.has(sp.zoo, sp.nan):
-            return found
+        with suppress(ValueError):  # of min and max, at a pole
+            found = expression.xreplace(dict.fromkeys(_SPACETIME, value))
+            if not found.has(sp.zoo, sp.nan):
+                return found
     raise InputError("the ansatz is singular.")

@@ -176,9 +176,9 @@ def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()
 
 
 def _holds_units(rows: list[str], separator: str, columns: list[int]) -> bool:
-    """Whether the row under the header has a unit, and no number, in each of these columns."""
-    cells = _cells("".join(rows), separator)
-    return all(column < len(cells) and _UNIT.fullmatch(cells[column]) for column in columns)
+    """Whether the row under the header has units in these columns. A pure number may have none."""
+    cells = [cell for k, cell in enumerate(_cells("".join(rows), separator)) if k in columns]
+    return any(cells) and all(_UNIT.fullmatch(cell) for cell in cells if cell)
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -23,6 +23,9 @@ VOLTERRA = "u_t[n] = u[n]*(u[n+1] - u[n-1])"
         ("x' = a x[1 - x] + a[x + 1]", "x' = a x (1 - x) + a (x + 1)"),
         ("u_t[n] = u[n]*(u[n+1] - u[n–1])", VOLTERRA),
         ("u_n' = (u_n-1) u_{n+1}", "u_t[n] = (u[n] - 1) u[n+1]"),
+        ("i q_t = 2 conj(q_t) + q_xx", "3 q_t = i q_xx - 2 conj(q_xx)"),
+        ("u_t = i u'^* + u''", "u_t = i conj(u_x) + u_xx"),
+        (KINETIC + r"2 \cdot \sum_i q_i^4; N = 2", KINETIC + "sum_i 2 q_i^4; N = 2"),
         (KINETIC + "a sum_{i<j} |q_i - q_j|; N = 2", "H = p1^2/2 + p2^2/2 + a abs(q1 - q2)"),
     ],
 )
@@ -44,6 +47,7 @@ def test_read(typed, meant):
         ({"sites": "n", "fields": "u", "equations": "u_t[n] = u_n-1"}, "index as _{n-1}"),
         (KINETIC + "sum_i exp(q_i - q_i+1); N = 3", "index as _{i+1}"),
         ("u_t[i] = u[i+1] - i u[i]", "The imaginary unit is I"),
+        ("i q_t + q_xx + |q_t|^2 q = 0", "not linear"),
         ("f_t[n+1] f_t[n] = f[n]", "not linear"),
         (KINETIC + "q_i sum_i q_i; N = 3", "outside its sum"),
         (KINETIC + "sum(q_i, i)*q_i; N = 3", "outside its sum"),
@@ -101,6 +105,11 @@ def test_what_the_terminal_shows_reads_back(typed):
     system = as_system(typed)
     rate = system.equations[0].rhs
     assert parse_expression(pretty(rate), system) == rate
+
+
+def test_a_lagrangian_with_a_kink_reads_back():
+    system = as_system("L = u_t u_x abs(u) + log(u)")
+    assert system_from_dict(system_to_dict(system)).origin == system.origin
 
 
 def test_a_long_constraint_breaks_outside_its_fractions_and_brackets():
