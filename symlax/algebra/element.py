@@ -96,6 +96,8 @@ class Element:
         return len(self._numerator) + len(self._denominator)
 
     def inverse(self) -> Element:
+        if number := self.rational():
+            return self.tower.number(1 / number)
         numerator, denominator = self.parts()
         cofactor, norm = self.tower.rationalise(numerator)
         return self.tower.fraction(self.tower.reduce(times(denominator, cofactor)), norm)

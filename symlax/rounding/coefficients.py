@@ -35,7 +35,7 @@ class Coefficients:
         number = numbers[0]
         if len(numbers) > 1:
             number = reduce(fmpq.gcd, numbers) * (-1 if number < 0 else 1)
-        above = above / number
+        above = above if number == 1 else above / number
         key = str(above), "" if below.is_one() else str(below)
         shape = self._shapes.get(key)
         if shape is None:
@@ -89,7 +89,7 @@ class Shape:
 class Coefficient:
     """`length` is about its room in print. Denominators and the imaginary unit cost extra."""
 
-    __slots__ = ("_products", "length", "magnitude", "number", "shape")
+    __slots__ = ("_inverse", "_products", "length", "magnitude", "number", "shape")
 
     def __init__(self, shape: Shape, number: fmpq, above: int, below: int) -> None:
         self.shape, self.number = shape, number
@@ -100,6 +100,7 @@ class Coefficient:
             above, below = int(shown.p), int(shown.q)
         self.length = shape.rooms[above < 0] + _digits(above) + 2.2 * _digits(below)
         self._products: dict[Coefficient, Coefficient] = {}
+        self._inverse: Coefficient | None = None
 
     @property
     def element(self) -> Element:
@@ -115,7 +116,8 @@ class Coefficient:
             else:
                 product = left.products.get(right)
                 if product is None:
-                    product = left.products[right] = left.owner(left.element * right.element)
+                    product = left.owner(left.element * right.element)
+                    left.products[right] = right.products[left] = product
                 found = product.shape.times(product.number * number)
             self._products[other] = found
         return found
@@ -124,8 +126,10 @@ class Coefficient:
         """For an exponent that is not 0."""
         if exponent > 0:
             return self if exponent == 1 else self * self ** (exponent - 1)
-        inverse = self.shape.inverse
-        return inverse.shape.times(inverse.number / self.number) ** -exponent
+        if self._inverse is None:
+            inverse = self.shape.inverse
+            self._inverse = inverse.shape.times(inverse.number / self.number)
+        return self._inverse if exponent == -1 else self._inverse**-exponent
 
     def after(self, change: Substitution) -> Coefficient | None:
         """None if it becomes zero."""

@@ -6,10 +6,9 @@ chosen becomes a sympy expression.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import combinations
-from operator import attrgetter
 from typing import Any
 
 import sympy as sp
@@ -125,21 +124,30 @@ class Writer:
         return self._best(self._held(element)) if element else Written([])
 
     def _find_best(self, value: Coefficient) -> Written:
-        self._chart.meter(value.shape.size)
-        if len(value.shape.numbers) == 1:
-            return self._fraction(value)
-        return min(self._forms(value), key=attrgetter("width"))
-
-    def _forms(self, value: Coefficient) -> Iterator[Written]:
-        yield self._fraction(value)
-        shape, number = value.shape, self._held.number(value.number)
+        self._chart.meter(200 * value.shape.size)
+        shape, best = value.shape, self._fraction(value)
+        if len(shape.numbers) == 1:
+            return best
         shared = self._shared(shape)
         if not shared.shape.is_one and shared.shape is not shape:
-            yield self._fraction(shared) * self._best(value * shared**-1)
+            product = self._fraction(shared) * self._best(value * shared**-1)
+            best = product if product.width < best.width else best
             if self._lam not in shared.shape.element.denominator().support() or shape.size > 8:
-                return
+                return best
+        number = self._held.number(value.number)
         for parts in self._groupings(shape):
-            yield Written([term for part in parts for term in self._best(part * number).terms])
+            # No form of a part is shorter than its names, each written once.
+            least = sum([4 * len(part.shape.support) for part in parts]) - 1.0
+            terms = []
+            for part in parts:
+                if least >= best.width:
+                    break
+                written = self._best(part * number)
+                least += written.width + 1 - 4 * len(part.shape.support)
+                terms += written.terms
+            if least < best.width:
+                best = Written(terms)
+        return best
 
     def _fraction(self, value: Coefficient) -> Written:
         number, factors = self._spelled(value.shape)

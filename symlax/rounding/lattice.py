@@ -17,6 +17,7 @@ from symlax.algebra.linear import coefficients
 from symlax.ansatz.lattice import LatticeTable
 from symlax.proof.lattice_surface import LatticeSurface
 from symlax.proof.work import Meter
+from symlax.runner import Deadline
 from symlax.systems import Pair, System, lam
 from symlax.systems.lattice_ring import LatticeRing
 
@@ -36,6 +37,8 @@ def exact_pairs(
     free = [index for index in indices.values() if index not in solved]
     found = []
     for spectral in free:
+        if Deadline.has_passed():
+            return
         for others in (1, 2):
             chosen = {k: ring(lam) if k == spectral else ring.number(others) for k in free}
             try:
@@ -124,7 +127,7 @@ class _Elimination:
         """Some unknowns in terms of the others, or None if a curve is left that is not rational."""
         ring, solved = self._ring, dict[int, Element]()
         while equations := [e for e in equations if e]:
-            if max(map(Element.size, equations)) > LONGEST:
+            if max(map(Element.size, equations)) > LONGEST or Deadline.has_passed():
                 return None
             factors = list(dict.fromkeys(map(self._vanishing_factor, equations)))
             equations = sorted((f for f in factors if f is not None), key=Element.size)

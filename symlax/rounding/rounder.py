@@ -43,10 +43,13 @@ def round_pair(table: Table, judge: Judge, matrices: np.ndarray, merit: Merit) -
     fewest = np.inf
     for gauge, ready in rounder.gauges(matrices, merit):
         is_served = best is not None and best.merit.keeps(merit)
+        # Sparsifying may still clear some entries, but seldom half of them.
+        if is_served and np.count_nonzero(gauge) > tuning.DENSER_GAUGE**2 * fewest:
+            break
         if is_served and any(are_alike(gauge, other, table) for other in tried):
             continue
         if pinned := ready or rounder.sparsified(gauge):
-            entries = np.count_nonzero(pinned.matrices)
+            entries = int(np.count_nonzero(pinned.matrices))
             if is_served and entries > tuning.DENSER_GAUGE * fewest:
                 break
             with suppress(*FAILURES):

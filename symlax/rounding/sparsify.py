@@ -90,7 +90,7 @@ def settle(problem: Problem, points: np.ndarray, held: np.ndarray) -> tuple[np.n
 
 def _may_keep(start: Pinned, matrices: np.ndarray) -> np.ndarray:
     """Quick tests, for most trials only shrink the first matrix to nothing or lose a field."""
-    kept = matrices[:, : start.split].any(axis=(1, 2, 3))
+    kept = np.count_nonzero(matrices[:, : start.split], axis=(1, 2, 3)) > 0
     if kept.any():
         both = np.concatenate([start.matrices[None], matrices[kept]])
         substance, is_irreducible = start.judge.substance(both), irreducible(both)

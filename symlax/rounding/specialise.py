@@ -11,9 +11,9 @@ from flint import fmpq
 
 from symlax.algebra import Element
 from symlax.solving.elimination import GuidedElimination
+from symlax.solving.family import fixed_noise
 from symlax.solving.guided_field import RoundingError
 from symlax.solving.merit import Merit
-from symlax.solving.states import gaussian
 
 #: From values [sample, unknown] to their merit. Samples 1 and 2 lie `STEP` away from sample 0.
 Measure = Callable[[np.ndarray], Merit]
@@ -31,7 +31,7 @@ class _Samples:
         held += field.parameters
         self._slots = [ring.slot(k) for k in held]
         self._generators = np.tile([field.numbers.generator(k) for k in held], (len(_SHAKES), 1))
-        noise = gaussian(np.random.default_rng(0), len(_SHAKES), len(field.parameters))
+        noise = fixed_noise(0, len(_SHAKES), len(field.parameters))
         self._generators[:, len(held) - len(field.parameters) :] *= np.exp(_SHAKES[:, None] * noise)
         self._elements: dict[int, Element] = {}
         self._values = np.zeros((len(_SHAKES), len(state.values)), complex)
@@ -40,7 +40,8 @@ class _Samples:
         """[sample, unknown]. Only what has changed since the last call is evaluated."""
         changed = {k: e for k, e in self._state.values.items() if self._elements.get(k) is not e}
         self._elements |= changed
-        starts, numbers, exponents = [], [], []
+        starts, exponents = [], []
+        numbers: list[float] = []
         for element in changed.values():
             for part in element.parts():
                 starts.append(len(numbers))

@@ -81,7 +81,8 @@ class _Part:
         score: Callable[[Form], float],
     ) -> list[Form]:
         """The outcomes of the two moves that do best on the sample."""
-        sample, tried = own[: tuning.TIDY_SAMPLE], []
+        sample = own[: tuning.TIDY_SAMPLE]
+        tried: list[tuple[float, int, Move, Form]] = []
         for move in moves:
             try:
                 outcome = apply(move, sample)

@@ -23,6 +23,7 @@ def parametrise(state: GuidedElimination) -> None:
     """Solve the relations rationally where possible, and leave the others in triangular form."""
     for _ in range(tuning.MOST_MOVES):
         field = state.field
+        field.charge()
         state.relations.sort(key=lambda r: (len(field.parameters_in(r)), r.size()))
         moves = (_solve_quadratic, _shear)
         if not any(move(state, r) for r in list(state.relations) for move in moves) and not _reduce(

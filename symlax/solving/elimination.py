@@ -6,16 +6,15 @@ equation with no unknown left is then a relation between parameters, and removes
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from flint import fmpq
 
 from symlax.algebra import Element
+from symlax.algebra.sizes import Polynomial, times
 from symlax.solving import tuning
-from symlax.solving.guided_field import GuidedField, RoundingError
+from symlax.solving.guided_field import GuidedField, RoundingError, Substitution
 
 #: Terms as (coefficient, the unknowns that it multiplies).
 Equation = list[tuple[Element, tuple[int, ...]]]
@@ -31,16 +30,25 @@ class GuidedElimination:
         known: Mapping[int, Element],
     ) -> None:
         self.field, self._point = field, point
-        plain = ((k, _plain_number(value)) for k, value in enumerate(point.tolist()))
-        ring = field.ring
-        self.values = {k: ring.imaginary_unit * n[1] + n[0] for k, n in plain if n} | dict(known)
+        ring, unit = field.ring, field.ring.imaginary_unit.parts()[0]
+        self.values = {k: ring.polynomial(unit * b + a) for k, a, b in _plain_numbers(point)}
+        self.values |= known
         self.relations: list[Element] = []
 
     def solve(self, equations: Sequence[Equation]) -> None:
         """Afterwards every unknown has a value, and no relation is linear in a parameter."""
-        waiting = sorted(equations, key=len)
+        waiting = [
+            (equation, {k for _, unknowns in equation for k in unknowns})
+            for equation in sorted(equations, key=len)
+        ]
         while waiting or len(self.values) < len(self._point):
-            left = [equation for equation in waiting if not self._use(equation)]
+            self.field.charge()
+            left = [
+                (equation, unknowns)
+                for equation, unknowns in waiting
+                if len(missing := unknowns.difference(self.values)) > 1
+                or not self._use(equation, missing.pop() if missing else None)
+            ]
             if len(left) == len(waiting):
                 unknown = self._most_useful(left)
                 self.values[unknown] = self.field.new_parameter(self._point[unknown])
@@ -48,35 +56,34 @@ class GuidedElimination:
                 raise RoundingError("the elimination needs too many parameters")
             waiting = left
 
-    def _most_useful(self, equations: list[Equation]) -> int:
+    def _most_useful(self, equations: list[tuple[Equation, set[int]]]) -> int:
         """The unknown that brings most equations near to being solved."""
-        votes = Counter(
-            {k: 1e-9 / (k + 1) for k in range(len(self._point)) if k not in self.values}
-        )
-        for equation in equations:
-            missing = [k for _, unknowns in equation for k in unknowns if k not in self.values]
-            weight = 3.0 ** -len(set(missing))
-            votes.update(dict.fromkeys(missing, weight))
+        votes = {k: 1e-9 / (k + 1) for k in range(len(self._point)) if k not in self.values}
+        for equation, held in equations:
+            missing = held.difference(self.values)
+            weight = 3.0 ** -len(missing)
+            for k in missing:
+                votes[k] += weight
             for _, unknowns in equation:
-                if sum(k not in self.values for k in unknowns) > 1:
-                    votes.update(dict.fromkeys(unknowns, weight))
-        return max((k for k in votes if k not in self.values), key=votes.__getitem__)
+                if len(unknowns) > 1 and len(own := [k for k in unknowns if k in missing]) > 1:
+                    for k in set(own):
+                        votes[k] += weight
+        return max(votes, key=votes.__getitem__)
 
-    def _use(self, equation: Equation) -> bool:
-        """Use an equation that is linear in its only unknown, or has none."""
-        values, target = self.values, None
-        for _, unknowns in equation:
-            missing = [k for k in unknowns if k not in values]
-            if missing:
-                if len(missing) > 1 or target not in (None, missing[0]):
-                    return False
-                target = missing[0]
-        parts: tuple[list[Element], list[Element]] = [], []
-        for term, unknowns in equation:
+    def _use(self, equation: Equation, target: int | None) -> bool:
+        """Use an equation that is linear in its only unknown, the `target`, or has none."""
+        values, ring = self.values, self.field.ring
+        if target is not None and any(unknowns.count(target) > 1 for _, unknowns in equation):
+            return False
+        parts: list[list[tuple[Polynomial, Polynomial]]] = [[], []]
+        for coefficient, unknowns in equation:
+            above, below = coefficient.parts()
             for k in unknowns:
-                term = term if k == target else term * values[k]
-            parts[target in unknowns].append(term)
-        rest, slope = map(self.field.ring.total, parts)
+                if k != target:
+                    a, b = values[k].parts()
+                    above, below = times(above, a), below if b.is_one() else times(below, b)
+            parts[target in unknowns].append((above, below))
+        rest, slope = map(ring.sum_of_fractions, parts)
         self.field.charge(rest, slope)
         if target is not None and not self.field.vanishes(slope):
             values[target] = -rest / slope
@@ -142,17 +149,20 @@ class GuidedElimination:
         """Returns the relations that need a new look."""
         field = self.field
         field.parameters.remove(index)
-        for k, old in self.values.items():
-            self.values[k] = field.substitute(old, index, value)
+        change = Substitution(field, index, value)
+        self.values |= {k: change(old) for k, old in self.values.items()}
         touched = [r for r in self.relations if field.degree(r, index) > 0]
         self.relations = [r for r in self.relations if field.degree(r, index) <= 0]
-        return [new for r in [*touched, *queue] if (new := field.substitute(r, index, value))]
+        return [new for r in [*touched, *queue] if (new := change(r))]
 
 
-def _plain_number(value: complex) -> tuple[fmpq, fmpq] | None:
-    """Real and imaginary part, if both are beyond doubt small fractions. This only saves work."""
-    parts = [Fraction(part).limit_denominator(200) for part in (value.real, value.imag)]
-    if abs(complex(*parts) - value) >= 1e-10 * min(abs(value), 10):
-        return None
-    real, imaginary = (fmpq(part.numerator, part.denominator) for part in parts)
-    return real, imaginary
+def _plain_numbers(point: np.ndarray) -> Iterator[tuple[int, fmpq, fmpq]]:
+    """Place, real and imaginary part of what is beyond doubt a small fraction. It saves work."""
+    parts, below = np.array([point.real, point.imag]), np.arange(1, 201)
+    multiples = parts[..., None] * below
+    below = below[(np.abs(np.rint(multiples) - multiples) / below).argmin(axis=2)]
+    above = np.rint(parts * below)
+    errors = np.hypot(*(above / below - parts))
+    for k in np.flatnonzero(errors < 1e-10 * np.minimum(np.abs(point), 10)).tolist():
+        real, imaginary = (fmpq(int(above[part, k]), int(below[part, k])) for part in (0, 1))
+        yield k, real, imaginary

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
 from symlax.solving import tuning
@@ -10,6 +12,14 @@ from symlax.solving.matrices import null_space
 from symlax.solving.merit import Judge, Merit
 from symlax.solving.problem import Problem
 from symlax.solving.states import gaussian
+
+
+@lru_cache(maxsize=256)
+def fixed_noise(seed: int, *shape: int) -> np.ndarray:
+    """Seeding costs as much as solving a small problem."""
+    noise = gaussian(np.random.default_rng(seed), *shape)
+    noise.flags.writeable = False
+    return noise
 
 
 def tangents(problem: Problem, point: np.ndarray, free: np.ndarray) -> np.ndarray:
@@ -30,7 +40,7 @@ def assess(
     """
     held = np.full(problem.count, FREE) if held is None else held
     shake = np.concatenate([tuning.NEAR_SHAKES, tuning.FAR_SHAKES])
-    noise = gaussian(np.random.default_rng(1), len(shake), problem.count) * (held == FREE)
+    noise = fixed_noise(1, len(shake), problem.count) * (held == FREE)
     noise *= np.linalg.norm(point) / problem.count**0.5 + 1e-9
     outcome = problem.solve(point + shake[:, None] * noise, held, 1e-4, 30)
     # A solution farther away than the shake may lie on another component.
