@@ -1,4 +1,4 @@
-"""The first paper's recipe for the harmonic oscillator, as a plain torch loop.
+"""The recipe of "Integrability ex machina" for the harmonic oscillator, as a plain torch loop.
 
 Krippendorf, Lüst and Syvaeri, "Integrability ex machina", section 4.1: ansatz (27) with softmax
 coefficients (24) and gating (25), the loss (18) with least-squares constants, the guard (28),

@@ -10,6 +10,7 @@ import time
 import tomllib
 from pathlib import Path
 
+import release
 import sympy as sp
 from sympy.core.cache import clear_cache
 from sympy.parsing.sympy_parser import convert_xor, implicit_multiplication, parse_expr
@@ -87,6 +88,35 @@ def change(name):
     )
 
 
+TYPED = """
+import json, sys, time, symlax
+texts, times = sys.argv[1:], []
+symlax.as_system(texts[0])
+held = [f for n, m in sys.modules.items() if n.startswith("symlax") for f in vars(m).values()]
+caches = {f for f in held if hasattr(f, "cache_clear") and f.cache_parameters()["maxsize"]}
+for text in texts * 60:
+    for cache in caches:
+        cache.cache_clear()
+    start = time.process_time()
+    symlax.as_system(text)
+    times.append(time.process_time() - start)
+print(json.dumps(sum(min(times[k :: len(texts)]) for k in range(len(texts)))))
+"""
+
+
+def typed_systems():
+    texts = [
+        "u_t + 6 u u_x + u_xxx = 0",
+        "i q_t + q_xx + 2|q|^2 q = 0",
+        "L = u_t^2/2 - u_x^2/2 + cos(u)",
+        "H = (px^2 + py^2)/2 + x^2 y + 2 y^3",
+        "x' = σ (y - x); y' = x (ρ - z) - y; z' = x y - β z; σ = 10; ρ = 28; β = 8/3",
+    ]
+    runs = [[release.run(TYPED, *texts, release=old) for old in (False, True)] for _ in range(3)]
+    now, then = (1000 * min(times) for times in zip(*runs, strict=True))
+    print(f"Five typed systems: {now:.2f} ms, against {then:.2f} ms in 0.1.0, {now / then:.2f}")
+
+
 def start_up(*arguments):
     def python(*words):
         return lambda: subprocess.run([sys.executable, *words], capture_output=True, check=True)
@@ -100,6 +130,7 @@ def start_up(*arguments):
 
 if __name__ == "__main__":
     matrix_entries()
+    typed_systems()
     chain(10)
     chain(100)
     change("mechanics/garnier")

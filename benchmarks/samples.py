@@ -1,8 +1,8 @@
 """Ten batched restarts of `fit_pair`, beside ten in a row of a plain torch loop.
 
-Run `python benchmarks/samples.py [STEPS]`. Both sides train the first paper's oscillator recipe
-of paper_recipe.py on one thread, and times are CPU seconds. symlax's time also holds the symbolic
-set-up, the scoring, and the rounding and proof of what converged.
+Run `python benchmarks/samples.py [STEPS]`. Both sides train the oscillator recipe of
+"Integrability ex machina", in paper_recipe.py, on one thread, and times are CPU seconds. symlax's
+time also holds the symbolic set-up, the scoring, and the rounding and proof of what converged.
 """
 
 import sys

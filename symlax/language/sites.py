@@ -36,6 +36,7 @@ def stem_of(name: str) -> str:
     return parts.stem if (parts := sited(name)) else name
 
 
+@lru_cache(maxsize=4096)
 def restemmed(symbol: sp.Symbol, stem: str) -> sp.Symbol:
     """Another name at the same site, if there is one."""
     parts = sited(symbol.name)

@@ -57,7 +57,7 @@ def system_from_dict(
     kind: Form = "field" if "fields" in table else "ode"
     system = _declarations(kind if bare or way else _kind(table), table)
     scope = build.with_conjugates(system) if _is_complex(table, system) else system
-    scope = replace(scope, notation=notation)
+    scope = scope if notation == scope.notation else replace(scope, notation=notation)
 
     def equations(key: str) -> list[Sides]:
         return [

@@ -1,4 +1,4 @@
-"""The first paper's experiments by its method, beside the default method."""
+"""The experiments of "Integrability ex machina" by its method, beside the default method."""
 
 from __future__ import annotations
 

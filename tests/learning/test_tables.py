@@ -45,6 +45,7 @@ def read(tmp_path, text, names=NAMES, **options):
         (CLEAN + '# a 5" pipe').replace("\n", "\r"),
         CLEAN.replace("-2\n", '-2\n# a,"b\n').replace("\n", "\r\n"),
         CLEAN.replace("p\n", "p\ns,[m],kg·m/s^2\n"),
+        CLEAN.replace("p\n", "p\ns,,1/s\n"),
         'p,note,t (s),q [m]\n-2,a,0,1.5\n1234.5,"b, c",.25,+0.001\n',
         't,q,p\n0,"1,5",-2\n"0,25","0,001","1234,5"',
     ],
