@@ -12,6 +12,7 @@ Compilation is left out for both.
 
 import sys
 import time
+from functools import partial
 from typing import NamedTuple
 
 import heyoka
@@ -59,13 +60,14 @@ WORKLOADS = {
 }
 
 
-def fastest(call):
-    times = []
-    for _ in range(5):
+def fastest(*calls):
+    """The best CPU time of each. They take turns, so that a busy spell slows them alike."""
+    times = np.zeros((9, len(calls)))
+    for turn, i in np.ndindex(times.shape):
         start = time.process_time()
-        call()
-        times.append(time.process_time() - start)
-    return min(times)
+        calls[i]()
+        times[turn, i] = time.process_time() - start
+    return times.min(axis=0)
 
 
 class Peer:
@@ -142,9 +144,10 @@ def compare(name, work):
         tolerance /= np.e**2
     peers = [Peer(flow, tolerance, batch) for batch in batches]
     peers.append(Peer(flow, tolerance, batches[0], by_jacobian=True))
-    times = [fastest(lambda peer=peer: peer.ends(few, work.time)) / few.shape[1] for peer in peers]
+    calls = [partial(peer.ends, few, work.time) for peer in peers]
+    times = fastest(partial(symlax.chaos, work.system, **options), *calls)
+    ours, times = times[0] / work.orbits, times[1:] / few.shape[1]
     best = peers[np.argmin(times)]
-    ours = fastest(lambda: symlax.chaos(work.system, **options)) / work.orbits
     ratio, error = min(times) / ours, f"{run.energy_error:.0e}" if flow.has_energy else "–"
     print(
         f"| {name} | {work.time:g} | {error} | {ours * 1e6:,.1f} | {min(times) * 1e6:,.1f} | "

@@ -18,7 +18,8 @@ from numba.core import cgutils
 
 from symlax.codegen import elementary
 from symlax.codegen.addresses import DOUBLE, INDEX, Index, Rows, Shared, position
-from symlax.codegen.machine import Value, Values
+from symlax.codegen.compiler import TooLong, most_operations
+from symlax.codegen.machine import Value, Values, root_bits
 from symlax.codegen.numbers import Complex, Lanes
 
 _LANE = ir.IntType(32)
@@ -46,7 +47,7 @@ class LaneMachine:
         self.reals = ir.VectorType(DOUBLE, width)
         self.integers = ir.VectorType(INDEX, width)
         self.weight_data: Any = None
-        self._polynomial = polynomial
+        self._polynomial, self._operations_left = polynomial, most_operations.get()
 
     # Values
 
@@ -54,6 +55,9 @@ class LaneMachine:
         return value.value if isinstance(value, Lanes) else self.reals([float(value)] * self.width)
 
     def emit(self, instruction: str, *operands: Value) -> Lanes:
+        self._operations_left -= 1
+        if self._operations_left < 0:
+            raise TooLong
         build = getattr(self.builder, instruction)
         return Lanes(self, build(*map(self.vector, operands), flags=("contract",)))
 
@@ -127,6 +131,11 @@ class LaneMachine:
 
     def round(self, value: Value) -> Lanes:
         return self._intrinsic("rint", value)
+
+    def rough_inverse_root(self, value: Value, halvings: int) -> Lanes:
+        b, bits = self.builder, self.builder.bitcast(self.abs(value).value, self.integers)
+        first, shift = (self.integers([n] * self.width) for n in (root_bits(halvings), halvings))
+        return Lanes(self, b.bitcast(b.sub(first, b.lshr(bits, shift)), self.reals))
 
     # Loops
 

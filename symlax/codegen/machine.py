@@ -44,6 +44,9 @@ class Machine(Protocol):
 
     def round(self, value: Value) -> Value: ...
 
+    def rough_inverse_root(self, value: Value, halvings: int) -> Value:
+        """|value|^(-1/2^halvings) within 4%, and nearly 0 for NaN. See `root_bits`."""
+
     def repeat(self, count: Any, body: Callable[[Any, Values], Values], carry: Values) -> Values:
         """`carry = body(i, carry)` for i in range(count)."""
 
@@ -73,6 +76,11 @@ class Machine(Protocol):
 
     def each(self, function: Callable[..., Values], *layers: Layer) -> list[Layer]:
         """Apply a function of values, which returns a list, along layers of one length."""
+
+
+def root_bits(halvings: int) -> int:
+    """A double's bits are nearly its logarithm. Take those of x, shifted, from these for a root."""
+    return int((1023 - 0.043) * (1 + 0.5**halvings) * 2**52)
 
 
 def read(memory: Memory, start: Any, count: int) -> Values:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from symlax.codegen.cache import load_module
+from symlax.codegen.compiler import TooLong, fill_cache, most_operations, own_turn, stop_if_late
 from symlax.codegen.generate import LANE_MODULES
 
 _KERNEL = '''\
@@ -29,6 +32,8 @@ def kernel(state, out, numbers, weights):
     _run(state, out, numbers, weights)
 '''
 _CACHE_LINE = 64
+# A kernel of more operations takes LLVM over a second.
+_OPERATIONS_A_SECOND = 3000
 
 
 @cache
@@ -66,7 +71,11 @@ class Program:
         return room[start : start + rows * columns].reshape(rows, columns)
 
     def run(self, *arrays: np.ndarray) -> None:
-        """Run on `state, out, numbers, weights`. The first two come from `allocate`."""
+        """Run on `state, out, numbers, weights`. The first two come from `allocate`.
+
+        Past the open deadline it raises `OutOfTime`, also while it compiles.
+        """
+        stop_if_late()
         if self.device:
             from symlax.codegen.tensors import run_on_device
 
@@ -78,5 +87,27 @@ class Program:
 
 @lru_cache(maxsize=256)
 def _kernel(program: Program) -> Any:
+    with own_turn():
+        try:
+            return compile_here(program, _OPERATIONS_A_SECOND)
+        except TooLong:
+            fill_cache(
+                (program.source, program.uses, program.width), Path(_module(program).__file__)
+            )
+        return compile_here(program)
+
+
+def compile_here(program: Program, most: float = math.inf) -> Any:
+    """The kernel, from the cache or else compiled, unless it has over `most` operations."""
+    kernel, token = _module(program).kernel, most_operations.set(most)
+    try:
+        # With no columns it does nothing.
+        kernel(np.zeros((1, 0)), np.zeros((1, 0)), np.zeros(0), np.zeros(0))
+    finally:
+        most_operations.reset(token)
+    return kernel
+
+
+def _module(program: Program) -> Any:
     source = _KERNEL.format(source=program.source, width=program.width)
-    return load_module(source, "program", (*LANE_MODULES, *program.uses)).kernel
+    return load_module(source, "program", (*LANE_MODULES, *program.uses))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from symlax.codegen.machine import Layer, Value, Values
+from symlax.codegen.compiler import stop_if_late
+from symlax.codegen.machine import Layer, Value, Values, root_bits
 from symlax.errors import InputError
 from symlax.runner import import_extra
 
@@ -51,8 +52,13 @@ class TensorMachine:
     def round(self, value: Value) -> Value:
         return torch.round(value)
 
+    def rough_inverse_root(self, value: Value, halvings: int) -> Value:
+        bits = self.tensor(value).abs().view(torch.int64)
+        return (root_bits(halvings) - (bits >> halvings)).view(torch.float64)
+
     def repeat(self, count: Any, body: Callable[[Any, Values], Values], carry: Values) -> Values:
         for i in range(count):
+            stop_if_late()
             carry = body(i, [self.tensor(value) for value in carry])
         return carry
 
@@ -60,6 +66,7 @@ class TensorMachine:
         self, wanted: Callable[[Values], Value], body: Callable[[Values], Values], carry: Values
     ) -> Values:
         while wanted(carry := [self.tensor(value) for value in carry]).any():
+            stop_if_late()
             carry = body(carry)
         return carry
 

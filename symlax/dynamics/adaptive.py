@@ -11,7 +11,7 @@ from symlax.dynamics.workspace import Workspace
 
 STAGES = 12
 # The usual 0.9 has so many steps rejected that it is both slower and less accurate.
-_SAFETY = 0.8
+_SAFETY = 0.75
 
 
 def adaptive_step(
@@ -55,20 +55,25 @@ def adaptive_step(
         return []
 
     repeat(STAGES, stage, [])
-    end = add_scaled(start, h, combine(DOP853.B, 0, STAGES, everything))
+    mean = combine(DOP853.B, 0, STAGES, everything)
+    watched = everything[:size] + everything[-size:]
 
-    def squared_norm(table: Any) -> Value:
-        errors = combine(table, 0, STAGES, everything[:size] + everything[-size:])
+    def squared_norm(errors: Values) -> Value:
         scaled = [error * scale for error, scale in zip(errors, scales, strict=True)]
-        return dot(scaled, scaled)
+        return sum(dot(part, part) for part in split(scaled, size))
 
-    return split(end, size), _blended(h, squared_norm(DOP853.E5), squared_norm(DOP853.E3))
+    fifth = combine(DOP853.E5, 0, STAGES, watched)
+    # The method of order 3 takes only three of the slopes.
+    third = combine(DOP853.B - DOP853.E3[:STAGES], 0, STAGES, watched)
+    third = [mean[k] - rough for k, rough in zip(watched, third, strict=True)]
+    end = add_scaled(start, h, mean)
+    return split(end, size), _blended(h, squared_norm(fifth), squared_norm(third))
 
 
 def step_factor(m: Any, squared_error: Value) -> Value:
     """What to multiply the step by. An error of NaN gives the smallest factor."""
-    root = m.sqrt(m.sqrt(m.sqrt(m.sqrt(squared_error))))
-    return m.minimum(m.maximum(_SAFETY / root, 0.2), 4.0)
+    # The next step waits for this, and four square roots would take a tenth of its time.
+    return m.minimum(m.maximum(_SAFETY * m.rough_inverse_root(squared_error, 4), 0.2), 4.0)
 
 
 def adaptive_step_in_memory(work: Workspace, h: Value) -> Value:

@@ -13,7 +13,6 @@ from symlax.dynamics import local
 from symlax.dynamics.flow import Flow
 from symlax.dynamics.kernels import kernel_layout, orbit_program
 from symlax.dynamics.layout import STEP_BY_STEP, Method
-from symlax.runner import Deadline
 
 STEPS_A_ROUND = 8
 # Roughly the evaluations of the flow in one step.
@@ -22,10 +21,6 @@ STEP_COST = {"splitting": 14, "gauss": 60, "adaptive": 24, "stiff": 200}
 _WORK_A_CALL = 1e10
 # The general kernel is slower by about this factor, and by its square with switches.
 _GENERAL_COST = 3
-
-
-class Stopped(Exception):
-    """The deadline passed in the middle of an orbit."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +41,6 @@ class Job:
     is_confined: bool = False
     is_narrow: bool = False
     device: str | None = None
-    deadline: Deadline | None = None
     #: The rate of the slowest motion.
     slowest: float = 1.0
     is_stiff: bool = False
@@ -197,8 +191,6 @@ class Batch:
         numbers = np.concatenate([np.array(settings, float), self._periods, fractions])
         self._state[rows.RECORDS_DONE] = 0
         while self._state[rows.RECORDS_DONE].min() < len(fractions):
-            if job.deadline and job.deadline.expired:
-                raise Stopped
             self._program.run(self._state, out, numbers, job.flow.weights)
             if fuel:
                 break

@@ -25,7 +25,7 @@ _SHORTEST_STEP = 0.3
 _CONSTRAINT_TOLERANCE = 1e-7
 _EXPLAINING_TILT, _TANGENT_MISS = 3e-3, 1e5
 _CHAOS_BEFORE_LEAVING = 30.0
-_IN_A_CHANNEL = 3
+_IN_A_CHANNEL, _TO_ARRIVE = 3, 10
 _NUMBERS_AT_ONCE = 2**20
 
 #: (job, method, settings, records at successive intervals) -> an array of rows for each orbit.
@@ -71,6 +71,8 @@ def follow(
     was_adaptive, unsettled = np.zeros(count, bool), np.ones(count, bool)
     is_receding = np.zeros(count, bool)
     watched: list[np.ndarray] = [np.zeros(0)] * count
+    # In a few time scales, the way to an attractor looks like an escape.
+    is_early = np.bool_(indicators.can_be_chaotic(flow) and job.time * job.slowest < _TO_ARRIVE)
     records = None
 
     methods: list[Method] = [job.method] if job.method in STEP_BY_STEP else [job.method, "adaptive"]
@@ -109,7 +111,7 @@ def follow(
                 # What swings ever faster as it recedes is in a narrowing channel, and may return.
                 late_work = (new.steps[-1] - new.steps[-3]) * job.work_a_try
                 is_swinging = late_work > _IN_A_CHANNEL * job.work_an_orbit / 2
-                fate[is_leaving & ~(is_swinging & flow.has_energy)] = rows.ESCAPED
+                fate[is_leaving & ~(is_swinging if flow.has_energy else is_early)] = rows.ESCAPED
             fates[which], errors[which], misses[which] = fate, error, miss
             was_adaptive[which] = is_adaptive
             factor = steps.step_factor(job, method, miss * tolerance)

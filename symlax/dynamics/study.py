@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from symlax.dynamics import indicators, local, steps
-from symlax.dynamics.batch import Job, Stopped
+from symlax.dynamics.batch import Job
 from symlax.dynamics.ensemble import Ensemble, draw
 from symlax.dynamics.flow import Flow
 from symlax.dynamics.follow import Watcher
@@ -18,7 +18,6 @@ from symlax.dynamics.settle import settle
 from symlax.dynamics.watchers import Stroboscope
 from symlax.dynamics.well import EmptySurfaceError
 from symlax.errors import InputError, LimitError
-from symlax.runner import Deadline
 
 MAX_STEPS = 1e12
 #: The most numbers that a result may hold.
@@ -66,7 +65,6 @@ class Study:
     #: How often the watcher looks; None for about once a step.
     interval: float | None = None
     device: str | None = None
-    deadline: Deadline | None = None
 
 
 class Piece(NamedTuple):
@@ -114,12 +112,8 @@ def prepare(study: Study, case: RunInput) -> Piece:
         is_handpicked=study.is_survey or (case.starts is not None and count <= _HANDPICKED),
         is_confined=ensemble.is_confined,
         is_narrow=count <= 2,
-        deadline=study.deadline,
     )
-    try:
-        job = replace(steps.tuned(job, ensemble.starts), device=study.device)
-    except Stopped:
-        return Piece(Run(values, case.energy))
+    job = replace(steps.tuned(job, ensemble.starts), device=study.device)
     if job.time * job.frequency > MAX_STEPS:
         raise LimitError(f"The time {job.time:g} would take over {MAX_STEPS:g} steps.")
     if isinstance(study.watcher, Stroboscope):
@@ -188,14 +182,11 @@ def _check_starts(flow: Flow, starts: np.ndarray) -> None:
 
 
 @np.errstate(all="ignore")
-def complete(study: Study, piece: Piece) -> Run | None:
-    """Follow the piece's orbits. None if the deadline passed first."""
+def complete(study: Study, piece: Piece) -> Run:
+    """Follow the piece's orbits."""
     if piece.job is None:
         return piece.run
-    try:
-        found = settle(piece.job, piece.starts, study.watcher)
-    except Stopped:
-        return None
+    found = settle(piece.job, piece.starts, study.watcher)
     records, is_counted = found.records, indicators.has_indicators(found.status)
     spectra = indicators.exponents(piece.job.flow, records)
     spectra = -np.sort(-spectra[:, : study.exponents], axis=1)

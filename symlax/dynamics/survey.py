@@ -15,6 +15,7 @@ from symlax.dynamics.runs import Run
 from symlax.dynamics.study import RunInput, Study
 from symlax.dynamics.sweep import sweep
 from symlax.errors import InputError
+from symlax.runner import Deadline
 
 #: Chaos counts once it shows again at this tolerance.
 CONFIRMING_TOLERANCE = 1e-10
@@ -53,25 +54,21 @@ class Survey(NamedTuple):
 def survey(study: Study, energies: list[float | None] | None, jobs: int | None) -> Survey:
     """Chaos is often confined to energies just short of escape, so those are found by bisection.
 
-    If no run could start at all, the last reason is raised.
+    It ends at the open deadline. If no run could start at all, the last reason is raised.
     """
     others, errors = list[Run](), list[InputError]()
 
     def run_at(study: Study, energy: float | None, tolerance: float) -> Run | None:
-        seconds = study.deadline.remaining + 1e-3 if study.deadline else None
         try:
             at = replace(study, tolerance=tolerance)
-            swept = sweep(at, [RunInput({}, energy)], jobs=jobs, time_limit=seconds, progress=False)
+            swept = sweep(at, [RunInput({}, energy)], Deadline(), jobs=jobs, progress=False)
         except InputError as error:
             errors.append(error)
             return None
         # The orbits that were finished in time are evidence too.
         return swept.runs[0] if swept.runs else None
 
-    def is_late() -> bool:
-        return bool(study.deadline and study.deadline.expired)
-
-    may_refine = energies is None
+    is_late, may_refine = Deadline.has_passed, energies is None
     pending = _energies(study.flow.at({})) if energies is None else list(energies)
     if may_refine and len(pending) > 1:
         study = replace(study, orbits=_ORBITS_AN_ENERGY, effort=1 / len(pending))

@@ -6,6 +6,7 @@ import hashlib
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from symlax.dynamics.runs import Run, merged
 from symlax.dynamics.storage import run_from_data, run_to_data
 from symlax.dynamics.study import Piece, RunInput, Study, complete, prepare
 from symlax.errors import InputError
+from symlax.proof.work import OutOfTime
 from symlax.runner import Checkpoint, Deadline, Progress, Workers
 
 MOST_HISTORIES = 1000
@@ -34,10 +36,10 @@ class Sweep(NamedTuple):
 def sweep(
     study: Study,
     cases: Sequence[RunInput],
+    deadline: Deadline,
     *,
     jobs: int | None = None,
     scheduler: Any = None,
-    time_limit: float | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool = True,
 ) -> Sweep:
@@ -64,11 +66,11 @@ def sweep(
     numbers: deque[int] = deque()
     try:
         with (
-            Deadline(time_limit) as deadline,
+            deadline,
+            suppress(OutOfTime),
             Workers(1 if is_serial and jobs is None else jobs, scheduler, deadline) as workers,
             Progress("Orbits", total if total > _FEWEST_A_PIECE else None, progress) as bar,
         ):
-            study = replace(study, deadline=deadline if scheduler is None else None)
 
             def pieces() -> Iterator[Piece]:
                 prepared = workers.map(partial(prepare, study), (cases[i] for i in wanted))
@@ -78,8 +80,6 @@ def sweep(
                         yield piece
 
             for piece in workers.map(partial(complete, study), pieces()):
-                if piece is None or (deadline.expired and not piece.orbits):
-                    break
                 number = numbers.popleft()
                 if not done[number]:
                     _require_tolerance(study, piece)

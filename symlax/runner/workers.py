@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
 from contextvars import copy_context
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice, takewhile
 from multiprocessing import current_process
 from typing import Any, TypeVar
@@ -158,10 +158,16 @@ class Workers:
     def _limit_blas(self) -> None:
         """One BLAS thread a task. An import may have loaded another BLAS since the last look."""
         if len(sys.modules) != self._modules_seen:
-            from threadpoolctl import threadpool_limits
-
-            self._cleanup.enter_context(threadpool_limits(1, user_api="blas"))
             self._modules_seen = len(sys.modules)
+            self._cleanup.enter_context(_pools(self._modules_seen).limit(limits=1, user_api="blas"))
+
+
+@lru_cache(maxsize=1)
+def _pools(modules_seen: int) -> Any:
+    """The libraries that have threads. Looking for them takes as long as a short run."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _submit_to_thread(backend: Any, call: Callable[[], Any]) -> Future:

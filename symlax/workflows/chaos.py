@@ -6,11 +6,13 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from symlax.dynamics import inputs
+from symlax.dynamics.flow import Flow
 from symlax.dynamics.planes import as_plane
 from symlax.dynamics.study import RunInput, Study
 from symlax.dynamics.sweep import Sweep, sweep
@@ -19,9 +21,11 @@ from symlax.errors import InputError
 from symlax.language.messages import quoted
 from symlax.reading.values import as_count, as_number, as_positive
 from symlax.results.chaos import Chaos, Orbits, Section
+from symlax.runner import Deadline
 from symlax.runner.backends import backend_and_device
 from symlax.workflows.inputs import keeps_inputs
 from symlax.workflows.load import load_source
+from symlax.workflows.time_limit import in_time
 
 TOLERANCE = 1e-8
 ORBITS = 100
@@ -63,17 +67,19 @@ def chaos(
     >>> run.chaotic_fraction > 0.9
     True
     """
+    deadline = Deadline(time_limit)
+    flow = in_time(deadline, partial(_flow, source))
     study, cases = _study(
-        source, energy, orbits, ORBITS, initial, time, start_time, tolerance, parameters, seed, near
+        flow, energy, orbits, ORBITS, initial, time, start_time, tolerance, parameters, seed, near
     )
     exponents = _exponents(spectrum, study.flow.dimension)
     study = replace(study, exponents=exponents, device=backend_and_device(backend, device)[1])
     swept = sweep(
         study,
         cases,
+        deadline,
         jobs=jobs,
         scheduler=scheduler,
-        time_limit=time_limit,
         checkpoint=checkpoint,
         progress=progress,
     )
@@ -103,14 +109,14 @@ def orbit(
     The interval is shortened, if need be, to divide the time. By default there are 10,000.
     """
     time = as_positive(time, "the time")
+    deadline = Deadline(time_limit)
+    flow = in_time(deadline, partial(_flow, source))
     study, cases = _study(
-        source, energy, orbits, 1, initial, time, start_time, tolerance, parameters, seed, near
+        flow, energy, orbits, 1, initial, time, start_time, tolerance, parameters, seed, near
     )
     interval = time / _POINTS_AN_ORBIT if interval is None else interval
     study = replace(study, watcher=every_point, interval=as_positive(interval, "the interval"))
-    return Orbits(
-        *_fields(study, sweep(study, cases, jobs=jobs, time_limit=time_limit, progress=progress))
-    )
+    return Orbits(*_fields(study, sweep(study, cases, deadline, jobs=jobs, progress=progress)))
 
 
 @keeps_inputs
@@ -139,8 +145,10 @@ def section(
     drive the section is stroboscopic by default, with a point in each period; the plane "t = 0.5"
     chooses the phase.
     """
+    deadline = Deadline(time_limit)
+    flow = in_time(deadline, partial(_flow, source))
     study, cases = _study(
-        source, energy, orbits, 40, initial, time, start_time, tolerance, parameters, seed, near
+        flow, energy, orbits, 40, initial, time, start_time, tolerance, parameters, seed, near
     )
     if direction not in (1, -1):
         raise InputError(f"The direction is 1 or -1, not {quoted(direction)}.")
@@ -151,12 +159,16 @@ def section(
         study = replace(study, watcher=Stroboscope(value))
     else:
         raise InputError("A stroboscopic section has no direction. Give a plane such as 'x = 0'.")
-    swept = sweep(study, cases, jobs=jobs, time_limit=time_limit, progress=progress)
+    swept = sweep(study, cases, deadline, jobs=jobs, progress=progress)
     return replace(Section(*_fields(study, swept)), plane=(name, value, int(direction)))
 
 
+def _flow(source: Any) -> Flow:
+    return inputs.as_flow(load_source(source))
+
+
 def _study(
-    source: Any,
+    flow: Flow,
     energy: Any,
     orbits: int | None,
     usual_orbits: int,
@@ -168,7 +180,6 @@ def _study(
     seed: int,
     near: Mapping[Any, Any] | None,
 ) -> tuple[Study, list[RunInput]]:
-    flow = inputs.as_flow(load_source(source))
     if start_time is not None:
         if not flow.drive:
             raise InputError("These equations do not hold the time, so leave the start time out.")

@@ -60,6 +60,25 @@ def test_a_network_gives_its_first_exponents():
         symlax.chaos("lorenz", spectrum=4)
 
 
+@pytest.mark.parametrize(
+    ("source", "time"),
+    [
+        (LORENZ + "; w' = 10^6 (x - w)", 0.001),
+        ("x''' + 0.6 x'' + x' + 1.2 x = 2 sign(x)", 5),
+        (LORENZ, 0.1),
+    ],
+    ids=["stiff", "jumping", "large"],
+)
+def test_torch_agrees_with_numba_on_hard_flows(source, time, monkeypatch):
+    pytest.importorskip("torch")
+    if source == LORENZ:
+        monkeypatch.setattr("symlax.dynamics.flow._LARGE", 2)
+    options = {"orbits": 3, "time": time, "spectrum": 3}
+    [ours], [theirs] = (symlax.chaos(source, backend=b, **options).runs for b in ("numba", "torch"))
+    assert ours.counted == 3 and (theirs.method, theirs.counts) == (ours.method, ours.counts)
+    np.testing.assert_allclose(theirs.lyapunov, ours.lyapunov, atol=1e-4)
+
+
 def test_a_section_may_be_oblique(tmp_path):
     result = symlax.section("lorenz", "x = 2 y + 1", orbits=4, time=50)
     _, x, y, z = np.vstack(result.paths).T

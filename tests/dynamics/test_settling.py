@@ -32,6 +32,7 @@ def test_a_time_too_short_leaves_orbits_undecided(tmp_path):
     assert "had not settled" in repr(result)
     result.save(tmp_path / "short.json")
     assert symlax.load(tmp_path / "short.json").runs[0].counts == run.counts
+    assert symlax.chaos("lorenz", orbits=8, time=0.3).runs[0].counts["undecided"] == 8
 
 
 def test_a_hamiltonian_share_over_a_given_time_covers_the_orbits_that_are_undecided(tmp_path):

@@ -4,11 +4,15 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
 
 import symlax
-from symlax.dynamics import sweep
+from symlax.codegen import compiler, lanes, program
+from symlax.dynamics import local, sweep
 from symlax.errors import InputError
 
 OPTIONS = {"energy": [0.1, 0.15], "orbits": 40, "time": 300, "parameters": {"alpha": "0.8:1:3"}}
@@ -87,6 +91,19 @@ def test_a_killed_command_resumes(tmp_path, monkeypatch, cli):
         process.kill()
     assert json.loads(path.read_text())["state"]
     assert cli(*arguments.split(), "--checkpoint", path).json == cli(*arguments.split()).json
+
+
+def test_a_long_compilation_is_a_child_that_the_time_limit_ends(monkeypatch, tmp_path):
+    monkeypatch.setenv("SYMLAX_CACHE", str(tmp_path))
+    monkeypatch.setattr(program, "_OPERATIONS_A_SECOND", 0)
+    decay = {"source": "x' = -17 x/16", "initial": [1], "time": 50}
+    with monkeypatch.context() as patch, ThreadPoolExecutor() as pool:
+        patch.setattr(compiler, "_CHILD", "input(); input()")
+        stopped = pool.submit(symlax.chaos, time_limit=0.3, **decay).result()
+    assert (stopped.runs, stopped.is_complete) == ((), False) and not list(tmp_path.glob("*/*.bin"))
+    flow = symlax.dynamics.as_flow(decay["source"]).at({})
+    monkeypatch.setattr(lanes, "most_operations", Mock(get=int))  # only a child can compile now
+    assert local.derivatives(flow, np.ones((1, 1))).rates == -17 / 16
 
 
 def test_the_time_limit_stops_an_endless_orbit():
