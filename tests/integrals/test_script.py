@@ -240,3 +240,13 @@ def test_it_differentiates_x_t_and_lam_where_they_stand_in_formulas(name):
         fewer = {other: s for other, s in statement["along"].items() if other != axis}
         with pytest.raises(SystemExit, match="does not reduce to zero"):
             check(**statement | {"along": fewer})
+
+
+def test_products_of_exponentials_cancel_before_anything_is_expanded():
+    names = {"__name__": "script"}
+    exec(symlax.proof_script(FILES / "mechanics" / "toda-periodic-3.toml").text, names)
+    a, b, c = sp.symbols("a b c")
+    first, second = sp.exp(a / 2 - b), sp.exp(b - 2 * c)
+    whole = (first + 1) * (second + 1) - first - second - 1
+    assert names["cleared"](whole - sp.exp(a / 2 - 2 * c)) == 0
+    assert names["cleared"](whole - sp.exp(a - 2 * c)) != 0
