@@ -14,6 +14,7 @@ import numpy as np
 import sympy as sp
 from learning import report
 from scipy.integrate import solve_ivp
+from scipy.optimize import least_squares
 
 import symlax
 
@@ -149,8 +150,27 @@ def double(seed):
     return [report("Double pendulum: error of L", [error], 1e-3), report("False terms", [false], 0)]
 
 
+def by_modes(path):
+    """The two masses' law from two damped sines fitted to their positions, without symlax."""
+    t, *positions = np.loadtxt(path, delimiter=",", skiprows=1, usecols=(1, 2, 3)).T
+
+    def fit(rates):
+        waves = np.exp(np.outer(t, 1j * rates[:2] - rates[2:]))
+        basis = np.column_stack([waves.real, waves.imag, 1 + 0 * t])
+        weights = np.linalg.lstsq(basis, np.transpose(positions), rcond=None)[0]
+        return (basis @ weights - np.transpose(positions)).ravel(), weights
+
+    rates = least_squares(lambda rates: fit(rates)[0], [2.1, 10.7, 0, 0]).x
+    left, weights = fit(rates)
+    print(f"Frequencies {rates[:2].round(2)}, which leave {left.std():.1f} pixels")
+    amplitudes = weights[:2] - 1j * weights[2:4]
+    shapes = (amplitudes / amplitudes[:, :1]).real.T
+    springs = shapes @ np.diag(-(rates[:2] ** 2)) @ np.linalg.inv(shapes)
+    return list(springs @ (np.array(sp.symbols("x1 x2")) - weights[4]))
+
+
 def measured(folder):
-    """Beside least-squares fits of the weak form to the files' own velocities."""
+    """Beside the least-squares fits of the weak form that came with the recordings."""
     met = []
     for name, coordinates, velocities, fits in [
         ("pendulum", "th", "w", ["-1.35*sin(th) - 0.013*w + 0.01"]),
@@ -163,6 +183,9 @@ def measured(folder):
             found = coefficients((model.accelerations or {}).values())
             error = score(found, coefficients(map(sp.sympify, fits)))[0]
             met.append(report(f"{name}: difference from the fit", [error], 0.05))
+        if name == "two-masses":
+            error = score(found, coefficients(by_modes(folder / f"{name}.csv")))[0]
+            met.append(report(f"{name}: difference from its two modes", [error], 0.05))
     return met
 
 

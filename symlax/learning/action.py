@@ -20,6 +20,8 @@ from symlax.learning.splines import Piece
 from symlax.learning.terms import Terms
 
 _FORCE, _NOISE = 0, 1
+#: The splines over which a sudden force is spread.
+_JOLT = 10
 
 
 class Action:
@@ -131,8 +133,17 @@ class Action:
         self._offsets = [j @ s.T.ravel() for j, s in zip(jacobians, shifts, strict=True)]
         self._move(shifts)
 
+    def strongest_jolt(self) -> tuple[float, float, float]:
+        """Of the unexplained force: a time, its share of the power, and chance's."""
+        powers = [(push**2).sum(axis=0) for push in self._pushes]
+        nearby = [np.convolve(power, np.ones(min(_JOLT, len(power))), "same") for power in powers]
+        k = int(np.argmax(list(map(np.max, nearby))))
+        time = self._pieces[k].knots[powers[k].argmax() + 5]  # the middle of that spline
+        share = nearby[k].max() / sum(map(np.sum, powers))
+        return float(time), float(share), _JOLT * self.size / self.unexplained
+
     def strongest_tone(self) -> tuple[float, float, float]:
-        """Of the unexplained force: an angular frequency, its share of the power, and chance's."""
+        """The same for an angular frequency."""
         longest = max(self._pieces, key=lambda piece: piece.weights.sum())
         tones = np.arange(1, 2 * len(longest.coefficients)) * np.pi / 2 / longest.weights.sum()
         powers = np.zeros(len(tones))
@@ -224,14 +235,16 @@ class Action:
 
     def _relative(self, terms: Terms) -> tuple[list[int], np.ndarray]:
         """The terms of the mass matrix M, and their shares in M₀^-½ M M₀^-½ at some nodes."""
-        inertial = [i for i, term in enumerate(terms.candidates) if term.is_mass]
+        inertial = _inertial(terms)
         matrices = self._mass_terms(terms.only(inertial))
         return inertial, self._unmass.swapaxes(1, 2) @ matrices @ self._unmass
 
     def scales(self, terms: Terms) -> np.ndarray:
         """Each term's mean mass, relative to the last law's."""
-        (inertial, relative), scales = self._relative(terms), np.zeros(len(terms))
-        scales[inertial] = np.einsum("ktii->k", relative) / relative[0, :, 0].size
+        inertial, scales = _inertial(terms), np.zeros(len(terms))
+        matrices = self._mass_terms(terms.only(inertial))
+        inverses = self._unmass @ self._unmass.swapaxes(1, 2)
+        scales[inertial] = np.tensordot(matrices, inverses, 3) / inverses[:, 0].size
         return scales
 
     def design(self, terms: Terms) -> np.ndarray:
@@ -256,6 +269,10 @@ class Action:
         held = [*inertial, len(terms)]
         gram[np.ix_(held, held)] += rows @ rows.T / (len(target) * self.size)
         return gram
+
+
+def _inertial(terms: Terms) -> list[int]:
+    return [i for i, term in enumerate(terms.candidates) if term.is_mass]
 
 
 def _drift(scatter: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ They state neither batch size nor learning rate, nor where derivatives come from
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -43,8 +43,11 @@ class Adam:
     def epochs_done(self) -> int:
         return int(self.state["epochs_done"][0])
 
-    def run(self, members: int, epochs: int) -> Iterator[float]:
-        """Yield the mean of the loss ‖∂H/∂q + ṗ‖ + ‖∂H/∂p − q̇‖ after each epoch."""
+    def run(self, members: int, epochs: int, is_late: Callable[[], bool]) -> Iterator[float]:
+        """Yield the mean of the loss ‖∂H/∂q + ṗ‖ + ‖∂H/∂p − q̇‖ after each epoch.
+
+        An epoch that is cut short is not counted as done, and is dropped unless it is the first.
+        """
         for turn in range(self.epochs_done, members * epochs):
             member, epoch = divmod(turn, epochs)
             rng = np.random.default_rng([self._seed, member, epoch])
@@ -56,7 +59,12 @@ class Adam:
                 moments |= {
                     k: self._tensor(self.state[k]) for k in ("step", "exp_avg", "exp_avg_sq")
                 }
-            loss = self._epoch(weights, optimiser, rng)
+            loss, is_whole = self._epoch(weights, optimiser, rng, is_late)
+            if not is_whole:
+                if not turn:
+                    self.state["weights_0"] = weights.detach().cpu().numpy()
+                    yield loss
+                return
             reached = {**moments, f"weights_{member}": weights.detach()}
             self.state = {
                 **self.state,
@@ -65,8 +73,10 @@ class Adam:
             }
             yield loss
 
-    def _epoch(self, weights: Any, optimiser: Any, rng: np.random.Generator) -> float:
-        total = self._tensor(0.0)
+    def _epoch(
+        self, weights: Any, optimiser: Any, rng: np.random.Generator, is_late: Callable[[], bool]
+    ) -> tuple[float, bool]:
+        total, rows = self._tensor(0.0), 0
         order = torch.as_tensor(rng.permutation(len(self._inputs)), device=self._device)
         for batch in order.split(_BATCH):
             layers, target = self._layers(weights), self._targets[batch]
@@ -76,8 +86,10 @@ class Adam:
             optimiser.zero_grad()
             (loss / len(batch)).backward()
             optimiser.step()
-            total += loss.detach()
-        return float(total) / len(order)
+            total, rows = total + loss.detach(), rows + len(batch)
+            if is_late():
+                break
+        return float(total) / rows, rows == len(order)
 
     def networks(self) -> list[Network]:
         """The members that have had an epoch or more."""

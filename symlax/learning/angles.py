@@ -13,6 +13,8 @@ import sympy as sp
 from symlax.learning.trajectories import Trajectories
 
 RADIANS, DEGREES = 2 * math.pi, 360.0
+#: Over less than this part of a turn, a sine is a power.
+LEAST_SWING = 0.03
 
 
 def unwrapped(data: Trajectories, named: Sequence[int] = ()) -> Trajectories:
@@ -54,6 +56,11 @@ def likely_turn(data: Trajectories, axis: int) -> float:
         if is_fast or (is_wide and swings and reversals > 8 * len(data.parameters))
         else RADIANS
     )
+
+
+def may_be_degrees(data: Trajectories, axis: int) -> bool:
+    """A swing of a few degrees spans as much as a tumble in radians."""
+    return bool(LEAST_SWING * DEGREES < np.ptp(data.states[:, axis]) <= 3 * RADIANS)
 
 
 def waves(size: int, axes: Sequence[int], order: int) -> Iterator[tuple[int, ...]]:

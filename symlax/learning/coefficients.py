@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -49,7 +50,9 @@ class Fit:
         return self.terms.summed(self.weights * part, q.T, v.T, parameters.T).swapaxes(1, 2)
 
 
-def fitted(action: Action, terms: Terms, weights: np.ndarray, is_inexact: bool) -> Fit:
+def fitted(
+    action: Action, terms: Terms, weights: np.ndarray, is_inexact: bool, is_over: Callable[[], bool]
+) -> Fit:
     groups, pinned = _groups(terms, weights)
     if len(pinned) <= groups.max():
         pinned = [i for i, term in enumerate(terms.candidates) if term.is_mass][:1]
@@ -58,13 +61,16 @@ def fitted(action: Action, terms: Terms, weights: np.ndarray, is_inexact: bool) 
     free = [i for i in range(len(terms)) if i not in pinned]
     spread = np.zeros((len(terms), len(free) + _FOLDS))
     for _ in range(3):
-        action.follow(terms, weights, _FITTING, drifts=is_inexact)
+        if not (is_last := is_over()):
+            action.follow(terms, weights, _FITTING, drifts=is_inexact)
         design = action.design(terms)
         norms = np.linalg.norm(design[:, free], axis=0)
         basis, triangle = np.linalg.qr(design[:, free] / norms)
         inverse = np.linalg.pinv(triangle, rcond=1e-14) / norms[:, None]
         weights = weights.copy()
         weights[free] -= inverse @ (basis.T @ (design @ weights))
+        if is_last:
+            break
     left = design @ weights
     # Four standard errors, and an allowance for errors that do not average out.
     drift = (
@@ -78,6 +84,11 @@ def fitted(action: Action, terms: Terms, weights: np.ndarray, is_inexact: bool) 
     doubt, loose = "", np.flatnonzero(np.abs(weights) < np.linalg.norm(spread, axis=1))
     if not (is_sound := is_physical(action, terms, weights)):
         doubt = "what fits has a mass or a friction that no body could have"
+    elif any(
+        term.is_friction and len(term.speeds) == 1 and not any(term.factor) and weight < 0
+        for term, weight in zip(terms.candidates, weights, strict=True)
+    ):
+        doubt = "what fits has a dry friction that pushes, as a drive at resonance would"
     elif len(loose):
         doubt = f"the data do not fix the coefficient of {terms.expression(loose[0])}"
     rubbing = np.array([term.is_friction for term in terms.candidates])
@@ -85,12 +96,17 @@ def fitted(action: Action, terms: Terms, weights: np.ndarray, is_inexact: bool) 
         np.std(action.law(terms, weights * part)[1], axis=1) for part in (rubbing, ~rubbing)
     )
     friction = float((drag / (np.hypot(drag, rest) + 1e-300)).max())
-    flags = is_inexact, is_sound, _is_series(action, terms, weights, design[:, free], left)
+    flags = is_inexact, is_sound, _is_series(action, terms, weights, design[:, free], inverse, left)
     return Fit(terms, weights, spread, groups, friction, action.remainder, 0.0, doubt, *flags)
 
 
 def _is_series(
-    action: Action, terms: Terms, weights: np.ndarray, design: np.ndarray, left: np.ndarray
+    action: Action,
+    terms: Terms,
+    weights: np.ndarray,
+    design: np.ndarray,
+    inverse: np.ndarray,
+    left: np.ndarray,
 ) -> bool:
     mean, some = action.q.mean(axis=1), slice(0, None, action.q.shape[1] // 500 + 1)
     away, parameters = action.q[:, some] - mean[:, None], action.parameters[:, some]
@@ -102,7 +118,7 @@ def _is_series(
     def further(axis: int, order: int) -> np.ndarray:
         power = Candidate(Shape(tuple((order + 1) * (i == axis) for i in range(action.size))))
         column = action.design(replace(terms, candidates=(mass, power), origin=mean))[:, 1]
-        found = further_coefficient(column, design, left, float(left.std()))
+        found = further_coefficient(column, design, inverse, left, float(left.std()))
         return found * (order + 1) * math.sqrt(np.mean(away[axis] ** (2 * order)))
 
     shapes = [term.shape for term in terms.candidates if not term.speeds]

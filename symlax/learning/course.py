@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
 from symlax.errors import InputError
-from symlax.learning.angles import likely_turn
+from symlax.learning.angles import DEGREES, likely_turn, may_be_degrees
 from symlax.learning.assembly import assemble
 from symlax.learning.coefficients import Fit
 from symlax.learning.coverage import confinement, is_one_cycle
@@ -30,7 +31,7 @@ from symlax.learning.momenta import (
 from symlax.learning.series import SERIES
 from symlax.learning.splines import Curves, fit_curves
 from symlax.learning.terms import terms_for
-from symlax.learning.training import Training
+from symlax.learning.training import Training, is_late
 from symlax.learning.trajectories import Names, Trajectories
 from symlax.learning.windows import Survey, Windows, cut_windows, spread_of
 from symlax.runner import Checkpoint, Deadline
@@ -66,7 +67,10 @@ def is_poor(errors: Errors, survey: Survey) -> bool:
 
 @dataclass(frozen=True)
 class Course:
-    """The options of one run. `train` fills a `Training` with networks."""
+    """The options of one run. `train` fills a `Training` with networks.
+
+    The `deadline` is open. Where it ends a step by force, the steps before it stand.
+    """
 
     train: Callable[[Training, Trajectories, Windows, Survey, Deadline], None]
     degree: int | None
@@ -80,9 +84,7 @@ class Course:
         """H itself. Where no formula for it fits, the positions may still obey a Lagrangian."""
         windows, survey = cut_windows(data, self._rng())
         first = self._network(data, windows, survey, self.checkpoint)
-        if self.deadline.interrupted:
-            return first
-        verdict = find_formula(windows, survey, first.model, self.degree, self.own_terms)
+        verdict = self._formula(first, windows, self.own_terms)
         if verdict.terms and (confined := confinement(data)):
             return first._replace(formula=replace(verdict, reason=confined))
         first = first._replace(formula=verdict)
@@ -91,7 +93,17 @@ class Course:
         with suppress(KeyboardInterrupt):
             if not self.deadline.expired and (second := self._beside(first, data, windows)):
                 return second
-        return first._replace(is_complete=first.is_complete and not self.deadline.expired)
+        if not self.deadline.expired:
+            return first
+        # A formula that is suspect has not had its second opinion.
+        verdict = replace(verdict, reason=verdict.reason or STOPPED)
+        return first._replace(formula=verdict, is_complete=False)
+
+    def _formula(self, found: Outcome, windows: Windows, own_terms: Sequence[sp.Expr]) -> Verdict:
+        late = partial(is_late, self.deadline)
+        with suppress(KeyboardInterrupt):
+            return find_formula(windows, found.survey, found.model, self.degree, own_terms, late)
+        return Verdict((), None, STOPPED)
 
     def _beside(self, first: Outcome, data: Trajectories, windows: Windows) -> Outcome | None:
         names = data.names.partnered("{}dot")
@@ -126,7 +138,7 @@ class Course:
                 if not c.speeds and (c.shape.wave or min(c.shape.powers) < 0)
             ]
             own_terms = list(dict.fromkeys([*self.own_terms, *found_terms]))
-            verdict = find_formula(windows, first.survey, first.model, self.degree, own_terms)
+            verdict = self._formula(first, windows, own_terms)
             return first._replace(formula=verdict) if verdict.is_accepted else None
         if found.mismatch:
             own = names.partnered("p{}", data.names.momenta)
@@ -161,18 +173,26 @@ class Course:
         return np.random.default_rng(self.seed)
 
     def _best_fit(self, curves: Curves, data: Trajectories, names: Names) -> tuple[Fit, Curves]:
-        fit = self._fit(curves, data, names)
+        axes = range(len(names.coordinates))
+        turns = np.array([likely_turn(data, axis) for axis in axes])
+        fit = self._fit(curves, data, names, turns)
+        if fit.doubt and not self.deadline.expired:
+            other = np.where([may_be_degrees(data, axis) for axis in axes], DEGREES, turns)
+            if (other != turns).any() and not (
+                again := self._fit(curves, data, names, other)
+            ).doubt:
+                return again, curves
         if fit.doubt and fit.is_inexact and not self.deadline.expired:
             # Noise that a filter has smoothed passes for a strong, quick force.
             smoother = fit_curves(data, self._rng(), is_white=False)
             if (
                 smoother.density > 1.5 * curves.density
-                and not (again := self._fit(smoother, data, names)).doubt
+                and not (again := self._fit(smoother, data, names, turns)).doubt
             ):
                 return again, smoother
         return fit, curves
 
-    def _fit(self, curves: Curves, data: Trajectories, names: Names) -> Fit:
+    def _fit(self, curves: Curves, data: Trajectories, names: Names, turns: np.ndarray) -> Fit:
         size = len(names.coordinates)
         positions = data.states[np.concatenate([piece.rows for piece in curves.pieces]), :size]
         for name, width in zip(names.coordinates, np.ptp(positions, axis=0), strict=True):
@@ -180,12 +200,11 @@ class Course:
                 raise InputError(
                     f"{name} never moves, so the data say nothing of it. Leave it out."
                 )
-        turns = np.array([likely_turn(data, axis) for axis in range(size)])
         own = [t for t in self.own_terms if not t.has(*map(sp.Symbol, data.names.momenta))]
         parameters = np.array([piece.parameters for piece in curves.pieces])
         terms = terms_for(names, positions, parameters, turns, self.degree, own)
         fit = None
-        with self.deadline:
+        with suppress(KeyboardInterrupt):
             fit = find_lagrangian(curves, terms, list(data.turns), lambda: self.deadline.expired)
         if fit is None:
             raise KeyboardInterrupt
@@ -237,7 +256,7 @@ class Course:
         self, data: Trajectories, windows: Windows, survey: Survey, checkpoint: Checkpoint
     ) -> Outcome:
         training = Training(self.seed, checkpoint, self.show_progress)
-        with self.deadline:
+        with suppress(KeyboardInterrupt):
             self.train(training, data, windows, survey, self.deadline)
         if not (networks := training.networks()):
             raise KeyboardInterrupt

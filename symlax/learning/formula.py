@@ -6,7 +6,7 @@ Terms are chosen and rounded on two thirds of the orbits, and judged on the rest
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -57,7 +57,12 @@ def sum_of(terms: Sequence[Term]) -> sp.Expr:
 
 
 def find_formula(
-    windows: Windows, survey: Survey, model: Model, degree: int | None, own: Sequence[sp.Expr]
+    windows: Windows,
+    survey: Survey,
+    model: Model,
+    degree: int | None,
+    own: Sequence[sp.Expr],
+    is_late: Callable[[], bool],
 ) -> Verdict:
     """Try polynomials of degree 4 and then 6, or of `degree`, together with the user's terms."""
     left_out = windows.orbit_folds(3) == 1
@@ -80,6 +85,8 @@ def find_formula(
     reason = "no terms were offered" if degree == 0 and not own else "there are too many terms"
     verdict = Verdict((), None, reason)
     for library in usable:
+        if is_late():
+            return replace(verdict, reason=STOPPED)
         room = max(200, _DESIGN_NUMBERS // (size * len(library.terms)))
         sample = train[: min(room, 1000 if survey.noise < 1e-5 else 6000)]
         gram = _unit_gram(library.design(sample))
@@ -155,7 +162,7 @@ def _judge(
         reason = f"the best is off by {error:.1e} on orbits left out, where {allowed:.1e} would fit"
     elif is_open_ended and (
         (not is_simple and library.only(kept).degree > 4)
-        or _is_series(library, train, design, weights, samples)
+        or _is_series(library, train, design, triangle, weights, samples)
     ):
         reason = SERIES
     elif library.only(kept).interpolates(train.parameters):
@@ -166,12 +173,20 @@ def _judge(
 
 
 def _is_series(
-    library: Library, windows: Windows, design: np.ndarray, weights: np.ndarray, samples: float
+    library: Library,
+    windows: Windows,
+    design: np.ndarray,
+    triangle: np.ndarray,
+    weights: np.ndarray,
+    samples: float,
 ) -> bool:
     kept, size = np.flatnonzero(weights).tolist(), windows.states.shape[-1]
     law, few, mean = library.only(kept), windows[:200], windows.states[:, 0].mean(axis=0)
     residual = design @ np.append(weights, -1.0)
     deviation = float(np.linalg.norm(residual)) / math.sqrt(samples)
+    norms = np.linalg.norm(triangle[:, kept], axis=0)
+    inverse = np.zeros((len(triangle.T), len(triangle)))
+    inverse[kept] = np.linalg.pinv(triangle[:, kept] / norms) / norms[:, None]
 
     def forces(shrink: float) -> np.ndarray:
         shrunk = replace(few, states=mean + shrink * (few.states - mean))
@@ -184,7 +199,7 @@ def _is_series(
         )
         centred = replace(windows, states=windows.states - mean)
         column = replace(library, terms=(term,)).design(centred)[:, 0]
-        found = further_coefficient(column, design[:, kept], residual, deviation)
+        found = further_coefficient(column, design, inverse, residual, deviation)
         return found * float(np.linalg.norm(column))
 
     shapes = [Shape(s) if isinstance(s, tuple) else Shape((), own=s) for s, _ in law.terms]

@@ -16,7 +16,7 @@ from symlax.learning.choice import (
     Choice,
     with_steady,
 )
-from symlax.learning.coefficients import Fit
+from symlax.learning.coefficients import Fit, fitted
 from symlax.learning.proposals import (
     allowed_terms,
     angle_sets,
@@ -34,7 +34,10 @@ _ROUNDS = 10
 def find_lagrangian(
     curves: Curves, terms: Terms, known: Sequence[int], is_over: Callable[[], bool]
 ) -> Fit:
-    """The law of these curves. The axes in `known` are angles; others may turn out to be."""
+    """The law of these curves. The axes in `known` are angles; others may turn out to be.
+
+    Once it `is_over`, the terms so far come back, unquestioned.
+    """
     first, _ = _searched(Action(curves.pieces), terms, known, is_over, False)
     if is_over() or not (first.doubt or first.is_inexact):
         return first
@@ -43,7 +46,7 @@ def find_lagrangian(
     fit = min(
         first, second, key=lambda fit: fit.remainder * (1 + (fit is second)) * 4 ** bool(fit.doubt)
     )
-    if not fit.is_sound:
+    if not (fit.is_sound or is_over()):
         plain = terms.only([i for i, term in enumerate(terms.candidates) if term.is_plain])
         simple = _searched(Action(curves.pieces), plain, known, is_over, False)[0]
         return replace(simple, doubt=simple.doubt or "the data ask for masses that no body has")
@@ -68,8 +71,11 @@ def _searched(
     for turn in range(-4 * is_dense, _ROUNDS):
         before = action.remainder
         action.follow(terms.only(chosen), weights, CHOOSING)
-        richest, gram, last = min(richest, action.remainder), action.gram(terms), chosen
-        if turn < 0 and not is_over():
+        gram = None if is_over() else action.gram(terms)
+        if gram is None or is_over():
+            return fitted(action, terms.only(chosen), weights, False, is_over), richest
+        richest, last = min(richest, action.remainder), chosen
+        if turn < 0:
             dense = dense_terms(
                 every, readings[frozenset(known)], True, max(60, action.equations // 8)
             )
@@ -84,6 +90,7 @@ def _searched(
         has_settled = action.remainder > 0.7 * before or action.unexplained < 10
         if is_over() or (turn > 1 and chosen == last and has_settled):
             break
+    assert gram is not None
     chosen, choice = best_proposal(gram, action, terms, readings, found, SYSTEMATIC)
     weights = choice.weights(chosen := with_steady(choice, every, chosen))
     inner = [choice.allowed.index(i) for i in chosen]

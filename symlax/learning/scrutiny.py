@@ -17,7 +17,6 @@ from symlax.learning.choice import (
     with_steady,
 )
 from symlax.learning.coefficients import FORGIVEN, Fit, fitted
-from symlax.learning.formula import STOPPED
 from symlax.learning.series import SERIES
 from symlax.learning.stepwise import MOST_TERMS
 from symlax.learning.terms import Candidate, Terms
@@ -29,8 +28,13 @@ _BEYOND_DOUBT = 100.0
 _MINOR = 0.03
 #: The largest remainder that a linear law or a pendulum's may leave, and that any other may.
 _ROUGH, _FAIR = 0.15, 0.03
-#: The share of the remainder's power at one frequency that marks it as a force.
-_ONE_TONE = 0.5
+#: The share of the remainder's power at one time or frequency that marks it as a force.
+_CONCENTRATED = 0.5
+_JOLT = "a jolt near t = {:.4g}, as a push or the join of two runs would. Label the orbits apart"
+_TONE = (
+    "a force of the angular frequency {:.2g}, as a drive, a missing coordinate or a change "
+    "between runs would"
+)
 _FEWEST_EQUATIONS = 12
 
 
@@ -44,7 +48,10 @@ def settled(
     """Drop the terms that errors of the data could mimic, and question the rest."""
     every, omitted, richest, series = terms.candidates, 0.0, math.inf, ""
     for _ in range(12):
-        action.follow(terms.only(chosen), weights, CHOOSING)
+        if not is_over():
+            action.follow(terms.only(chosen), weights, CHOOSING)
+        if is_over():
+            return fitted(action, terms.only(chosen), weights, False, is_over)
         richest, last, doubt = min(richest, action.remainder), chosen, ""
         choice = Choice(action.gram(terms), action, every, list(range(len(terms))), SYSTEMATIC)
         whole, sizes = _sizes(action, terms, chosen, choice)
@@ -78,14 +85,14 @@ def settled(
                     doubt = "the data cannot tell the term {} from {}".format(*pair)
                 break
         weights = choice.weights(chosen)
-        if chosen == last or is_over():
+        if chosen == last:
             break
     has_springs = any(
         every[i].shape.order == 2 and not every[i].shape.wave and not every[i].speeds
         for i in chosen
     )
     if chosen != last:
-        doubt = STOPPED if is_over() else "the choice of terms does not settle"
+        doubt = "the choice of terms does not settle"
     elif any(every[i].shape.wave and whole[i] > (3 if has_springs else 5) for i in chosen):
         doubt = "what fits has sines and cosines that nearly cancel"
     elif action.remainder > max(2 * richest, FORGIVEN) and action.unexplained > 20:
@@ -104,23 +111,21 @@ def settled(
     else:
         doubt = series or _series_doubt(choice, every, chosen, is_inexact) or doubt
     remainder = action.remainder
-    if is_inexact and not doubt and remainder > _MINOR / 3:
-        doubt = _drive_doubt(action)
-    if is_inexact and not doubt:
+    if is_inexact and remainder > _MINOR / 3 and (not doubt or remainder > _FAIR):
+        doubt = _outside_force(action) or doubt
+    if is_inexact and not (doubt or is_over()):
         chosen, weights = _with_slow_forces(action, terms, chosen, weights)
-    fit = fitted(action, terms.only(chosen), weights, is_inexact)
+    fit = fitted(action, terms.only(chosen), weights, is_inexact, is_over)
     return replace(fit, remainder=remainder, omitted=omitted, doubt=doubt or fit.doubt)
 
 
-def _drive_doubt(action: Action) -> str:
-    """An instrument's errors are spread over many frequencies. A force that is left out is not."""
-    frequency, share, chance = action.strongest_tone()
-    if share < max(_ONE_TONE, 3 * chance):
-        return ""
-    return (
-        f"what fits leaves a force unexplained that has the angular frequency {frequency:.2g}, as "
-        "a drive would, or constants that differ between runs"
-    )
+def _outside_force(action: Action) -> str:
+    """An instrument's errors are spread over times and frequencies. Such a force is not."""
+    for strongest, what in [(action.strongest_jolt, _JOLT), (action.strongest_tone, _TONE)]:
+        place, share, chance = strongest()
+        if share > max(_CONCENTRATED, 3 * chance):
+            return f"what fits leaves unexplained {what.format(place)}"
+    return ""
 
 
 def _with_slow_forces(

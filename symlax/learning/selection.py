@@ -7,7 +7,7 @@ long as they pay.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from statistics import geometric_mean
 
@@ -263,7 +263,7 @@ class Search:
                 break
         return best
 
-    def network(self, settings: Settings, member: int) -> Network:
+    def network(self, settings: Settings, member: int, is_late: Callable[[], bool]) -> Network:
         """Fit to all the windows. Later members draw other units, and bootstrap the data."""
         windows, seed = self._windows, self._seed + member
         if member:
@@ -275,6 +275,8 @@ class Search:
             part = windows[start : start + _WINDOWS_AT_ONCE]
             problem = self._problem(part, settings, seed)
             normal += problem.normal_equations()
+            if is_late():
+                break
         return problem.network(solve(normal, settings.ridge))
 
 

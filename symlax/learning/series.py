@@ -7,6 +7,7 @@ the data must rule out the next term that a series would bring.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -37,29 +38,35 @@ def is_cut_short(
         return False
     sampled = np.array([forces(float(s)) for s in _SHRINKS])
     parts = np.tensordot(np.linalg.inv(np.vander(_SHRINKS, increasing=True)), sampled, 1)
-    sizes, doubted = np.sqrt(np.mean(parts**2, axis=2)).T, set()
-    for axis, (order, size) in enumerate(zip(orders, sizes, strict=True)):
+    sizes = np.sqrt(np.mean(parts**2, axis=2)).T
+
+    @cache
+    def is_doubted(axis: int) -> bool:
+        order, size = orders[axis], sizes[axis]
         if not 2 <= order < len(size):
-            continue
+            return False
         is_symmetric = order > 2 and size[order - 1] ** 2 < 0.1 * size[order] * size[order - 2]
         step = 1 + is_symmetric
         # No series has a longer gap, as x + x⁵ has; and none converges unless its terms fall.
-        if 0 < size[order] < size[order - step]:
-            natural = size[order] ** 2 / size[order - step]
-            share, error = further(axis, order + step) / natural
-            if share + 2.5 * error > _RULED_OUT or share > max(4 * error, _SHOWN):
-                doubted.add(axis)
-    return any(_axes(s) <= doubted for s in shapes if s.order > 2 or s.wave)
+        if not 0 < size[order] < size[order - step]:
+            return False
+        share, error = further(axis, order + step) * size[order - step] / size[order] ** 2
+        return bool(share + 2.5 * error > _RULED_OUT or share > max(4 * error, _SHOWN))
+
+    return any(all(map(is_doubted, _axes(s))) for s in shapes if s.order > 2 or s.wave)
 
 
 def further_coefficient(
-    column: np.ndarray, others: np.ndarray, residual: np.ndarray, deviation: float
+    column: np.ndarray, design: np.ndarray, inverse: np.ndarray, left: np.ndarray, deviation: float
 ) -> np.ndarray:
-    """Its size for one more column, and its standard error if each row errs by `deviation`."""
-    others = others / (np.linalg.norm(others, axis=0) + 1e-300)
-    own = column - others @ np.linalg.lstsq(others, column, rcond=1e-13)[0]
-    length = float(np.linalg.norm(own)) + 1e-150
-    return np.array([abs(own @ residual) / length, deviation]) / length
+    """Its size for one more column, and its standard error if each row errs by `deviation`.
+
+    `design @ inverse` is orthonormal, and `left` is what the fit leaves.
+    """
+    for _ in range(2):  # The second pass removes the rounding error of the first.
+        column = column - design @ (inverse @ (column @ design @ inverse))
+    length = float(np.linalg.norm(column)) + 1e-150
+    return np.array([abs(column @ left) / length, deviation]) / length
 
 
 def _axes(shape: Shape) -> set[int]:

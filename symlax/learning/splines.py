@@ -10,6 +10,7 @@ from scipy.interpolate import BSpline
 from scipy.linalg import solve_triangular
 
 from symlax.errors import InputError
+from symlax.learning.angles import RADIANS
 from symlax.learning.trajectories import Trajectories
 from symlax.learning.windows import noise_and_pace, spread_of, stretches
 
@@ -91,8 +92,11 @@ def fit_curves(data: Trajectories, rng: np.random.Generator, is_white: bool = Tr
     noises, pace = noise_and_pace(positions, stretch, spread, rng)
     kept = _without_outliers(data.times, positions.states / spread, stretch)
     runs = np.split(kept, np.flatnonzero(np.diff(stretch[kept])) + 1)
-    tremor = 5 * np.median(noises, axis=0).clip(1e-4) * spread
-    coarse, least = positions.states / tremor, max(_FEWEST_ROWS, 2 / pace)
+    noise = np.median(noises, axis=0) * spread
+    coarse, least = (
+        positions.states / (5 * np.maximum(noise, 1e-4 * spread)),
+        max(_FEWEST_ROWS, 2 / pace),
+    )
     runs = [_while_moving(run, coarse, least) for run in runs]
     resting = len(kept) - sum(map(len, runs))
     if not (runs := [run for run in runs if len(run) >= _FEWEST_ROWS]):
@@ -100,7 +104,9 @@ def fit_curves(data: Trajectories, rng: np.random.Generator, is_white: bool = Tr
             f"there is too little data: without momenta, orbits need {_FEWEST_ROWS} rows in a run."
         )
     count = min(100, max(20, _PIECE // size))
-    density = _density(positions, runs, spread, pace, 1.15 if is_white else 1.8)
+    # What an angle that winds on does in each turn is small beside its spread, but is no noise.
+    ceiling = np.where(_winds(positions, runs) & is_white, 1.5 * noise, np.inf)
+    density = _density(positions, runs, spread, pace, 1.15 if is_white else 1.8, ceiling)
     parts = _parts(runs, density * count, _BUDGET / size * density)
     fits = [_Fit(data.times[rows], data.states[rows], density) for rows in parts]
     typical = np.median([fit.noise for fit in fits], axis=0)
@@ -158,6 +164,12 @@ def _while_moving(rows: np.ndarray, positions: np.ndarray, least: float) -> np.n
     return rows
 
 
+def _winds(data: Trajectories, runs: list[np.ndarray]) -> np.ndarray:
+    """For each axis, whether the longest run goes one way for several turns in radians."""
+    own = data.states[max(runs, key=len)]
+    return np.abs(own[-1] - own[0]) > np.maximum(0.8 * np.ptp(own, axis=0), 3 * RADIANS)
+
+
 def _parts(runs: list[np.ndarray], length: float, most: float) -> list[np.ndarray]:
     """The runs cut to about `length` rows; an even choice of them, if they exceed `most` rows."""
     parts = [part for run in runs for part in np.array_split(run, math.ceil(len(run) / length))]
@@ -166,7 +178,12 @@ def _parts(runs: list[np.ndarray], length: float, most: float) -> list[np.ndarra
 
 
 def _density(
-    data: Trajectories, runs: list[np.ndarray], spread: np.ndarray, pace: float, growth: float
+    data: Trajectories,
+    runs: list[np.ndarray],
+    spread: np.ndarray,
+    pace: float,
+    growth: float,
+    ceiling: np.ndarray,
 ) -> float:
     """Rows for each coefficient: somewhat fewer than where the curves begin to miss the motion."""
     # Noise that an instrument has smoothed must not draw the knots ever closer.
@@ -184,7 +201,7 @@ def _density(
     # A coordinate that drifts or winds on has a wide spread, and seems slower than it is.
     while density > 1.4 * _DENSEST:
         fine, coarse = variances(density / 1.4)
-        if (coarse < 3 * fine + (1e-8 * spread) ** 2).all():
+        if (coarse < np.minimum(3 * fine, ceiling**2) + (1e-8 * spread) ** 2).all():
             break
         density /= 1.4
     best = density

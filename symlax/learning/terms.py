@@ -14,7 +14,7 @@ import sympy as sp
 
 from symlax.codegen import Generated, generate
 from symlax.errors import InputError
-from symlax.learning.angles import phase, waves
+from symlax.learning.angles import LEAST_SWING, phase, waves
 from symlax.learning.library import Powers, parameter_factors
 from symlax.learning.network import exponents_up_to
 from symlax.learning.trajectories import Names
@@ -200,8 +200,7 @@ def terms_for(
     origin = np.where(
         (np.abs(middle) > 20 * spread) & (spread > 0), np.round(middle / digit) * digit, 0.0
     )
-    # Over a small part of a turn, a sine is a power.
-    angles = [i for i in range(size) if np.ptp(positions[:, i]) > 0.03 * turns[i]]
+    angles = [i for i in range(size) if np.ptp(positions[:, i]) > LEAST_SWING * turns[i]]
     radii = [i for i in range(size) if positions[:, i].min() > 0 and not origin[i]]
     levels = [(6, 3, 2, 2), (4, 2, 2, 2), (4, 2, 2, 1), (4, 2, 1, 1), (4, 2, 0, 1), (3, 2, 0, 1)]
     for top, harmonics, inertia, order in [*levels, (2, 2, 0, 1), (2, 1, 0, 1)]:

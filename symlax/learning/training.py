@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,13 @@ from symlax.learning.storage import as_text, from_text
 from symlax.learning.trajectories import Trajectories
 from symlax.learning.windows import Survey, Windows, pointwise
 from symlax.runner import Checkpoint, Deadline, Progress
+
+#: Work that turns the search so far into a model may start this long after the time limit.
+_GRACE_SECONDS = 0.5
+
+
+def is_late(deadline: Deadline) -> bool:
+    return deadline.expired and (deadline.interrupted or deadline.overrun > _GRACE_SECONDS)
 
 
 @dataclass
@@ -36,7 +45,15 @@ class Training:
         search = Search(data, windows, survey, self.seed)
         for asked, *reached in self.checkpoint.load() or []:
             search.trials[_settings(asked)] = Trial(_settings(reached[0]), *reached[1:])
-        self._finish = lambda: [search.network(search.best.settings, i) for i in range(members)]
+
+        def finish() -> list[Network]:
+            late = partial(is_late, deadline)
+            numbers = takewhile(lambda member: not (member and late()), range(members))
+            networks = [search.network(search.best.settings, i, late) for i in numbers]
+            self.is_complete &= not late()
+            return networks
+
+        self._finish = finish
         with Progress("Choosing a network", enabled=self.show_progress) as bar:
             for self.best in search.run():
                 self.history.append(self.best.error)
@@ -59,14 +76,20 @@ class Training:
         if saved := self.checkpoint.load():
             adam.state, self.history = from_text(saved["state"]), saved["history"]
         self._finish = adam.networks
+
+        def save() -> None:
+            history = self.history[: adam.epochs_done]
+            self.checkpoint.save({"state": as_text(adam.state), "history": history})
+
         with Progress("Training", members * epochs, self.show_progress) as bar:
-            for loss in adam.run(members, epochs):
+            for loss in adam.run(members, epochs, partial(is_late, deadline)):
                 self.history.append(loss)
                 bar.update(adam.epochs_done, f"loss {loss:.1e}")
-                if self.checkpoint.due or deadline.expired or adam.epochs_done == members * epochs:
-                    self.checkpoint.save({"state": as_text(adam.state), "history": self.history})
                 if deadline.expired:
                     break
+                if self.checkpoint.due:
+                    save()
+        save()
         self.is_complete = adam.epochs_done == members * epochs
 
     def networks(self) -> list[Network]:

@@ -8,10 +8,16 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symlax.learning.course import is_poor
+from symlax.learning.series import SERIES
 from symlax.printing import Block, Formula, Table
 
 if TYPE_CHECKING:
     from symlax.results.learn import Learned
+
+_WIDER = (
+    "Orbits of larger amplitude would tell it from other functions. If you know the law's form, "
+    "give its 'terms', or the 'degree' of its polynomial."
+)
 
 
 def formula_blocks(result: Learned) -> list[Block]:
@@ -31,6 +37,7 @@ def formula_blocks(result: Learned) -> list[Block]:
         return [
             *blocks,
             f"This is the best formula, but it is not accepted: {formula.reason}.",
+            *[_WIDER] * (formula.reason == SERIES),
             *_on_mechanics(result),
         ]
     if mechanics:
@@ -140,3 +147,5 @@ def _warnings(result: Learned) -> Iterator[str]:
         )
     if result.survey.orbits == 1 and not (result.mechanics and result.formula.is_accepted):
         yield "One orbit fixes H only along that orbit. Add orbits at other energies."
+    elif result.survey.orbits == 1 and result.mechanics and not result.mechanics.dissipation:
+        yield "A steady drive could mimic one orbit that does not decay. Add one of another size."

@@ -64,6 +64,7 @@ def learn(
     spread. The preset "paper" is the recipe of Han et al., which needs torch and takes `epochs`
     and `device`. A run that is stopped goes on from its `checkpoint`.
     """
+    deadline = Deadline(time_limit)
     if preset not in _MEMBERS:
         raise InputError(f"the presets are 'default' and 'paper', not {quoted(preset)}.")
     if preset == "default" and (epochs is not None or device != "cpu"):
@@ -108,14 +109,17 @@ def learn(
     if checkpoint is not None:
         identity["data"] = _digest(trajectories)
         identity |= {} if has_momenta else {"terms": [degree, *map(str, own_terms)]}
-    saved, deadline = Checkpoint(checkpoint, "learn", identity), Deadline(time_limit)
+    saved = Checkpoint(checkpoint, "learn", identity)
     course = Course(train, degree, own_terms, seed, saved, progress, deadline)
+    outcome = None
     # The matrices are small, and one thread gives the same bits on any number of cores.
-    with threadpool_limits(1, "blas"):
+    with threadpool_limits(1, "blas"), deadline:
         if has_momenta:
             outcome = course.from_momenta(trajectories, preset == "default" and degree != 0)
         else:
             outcome = course.from_positions(trajectories)
+    if outcome is None:
+        raise KeyboardInterrupt
     given = (coordinates, momenta, velocities, parameters)
     symbols = tuple(symbol for names in given for symbol in _symbols(names))
     return Learned(**outcome._asdict(), interrupted=deadline.interrupted, own_symbols=symbols)

@@ -200,13 +200,24 @@ def test_flaws_of_an_instrument(flaw):
     ("text", "starts", "skipped", "reason"),
     [
         ("-a - a**3 - adot/10 + 3*cos(7*t/5)/10", [[1, 0]], 0, "unexplained"),
+        ("-4*a - adot/5 + cos(2*t)/2", [[0, 0]], 0, "as a drive"),
+        ("-4*a - adot/10 + 3*exp(-40*(t - 15)**2)", [[1, 0]], 0, "jolt near t = 1"),
         ("-a - a**3 - 3*adot/10 + cos(6*t/5)", [[1, 0]], 900, "not accepted"),
         ("-a + adot - a**2*adot", [[2, 0]], 900, "one closed orbit"),
         ("-6*exp(-a)*(1 - exp(-a))", [[0.5, 0], [1.2, 0]], 0, "power series"),
         ("-a*(1 - adot**2)**(3/2)", [[1, 0], [0.6, 0]], 0, "not accepted"),
         ("-a + 7*bdot/10; -2*b - 7*adot/10", [[1, 0, 0, 1]], 0, "unexplained"),
     ],
-    ids=["driven", "steady drive", "limit cycle", "Morse", "relativistic", "hidden coordinate"],
+    ids=[
+        "driven",
+        "resonant",
+        "pushed",
+        "steady drive",
+        "limit cycle",
+        "Morse",
+        "relativistic",
+        "hidden coordinate",
+    ],
 )
 def test_a_law_outside_the_terms_is_shown_but_not_accepted(text, starts, skipped, reason):
     data = motion(text, starts, 80 if skipped else 50, noise=0.005)
@@ -217,6 +228,59 @@ def test_a_law_outside_the_terms_is_shown_but_not_accepted(text, starts, skipped
     assert not any(saved[key] for key in ("accepted", "accelerations", "lagrangian", "hamiltonian"))
     with pytest.raises(InputError, match="no formula"):
         symlax.as_system(result)
+
+
+def test_a_drive_that_leaves_nothing_explained():
+    data = motion("-sin(a) - adot/2 + 6*cos(2*t/3)/5", [[0.2, 0]], 200, 0.1, 0.002)
+    assert "angular frequency 0.6" in symlax.learn(data, "a").formula.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "starts", "noise", "momenta"),
+    [
+        ("-2*exp(-a)*(1 - exp(-a))", [0.02, 0.012, 0.006], 0.01, None),
+        ("-2*exp(-a)*(1 - exp(-a))", [0.02, 0.012, 0.006], 0.01, "adot"),
+        ("(2/a**13 - 1/a**7)/10", [1.1425, 1.1345, 1.1285], 0.001, None),
+        ("-17*a*exp(-a**2/2)/10", [0.05, 0.03, 0.015], 0, "adot"),
+        ("-17*a*exp(-a**2/2)/10", [0.4, 0.24, 0.12], 0, None),
+    ],
+    ids=["Morse", "Morse with momenta", "Lennard-Jones", "Gauss", "Gauss as a sine and a spring"],
+)
+def test_the_bottom_of_a_well_is_not_its_taylor_terms(text, starts, noise, momenta):
+    result = symlax.learn(motion(text, [[s, 0] for s in starts], 30, 0.1, noise), "a", momenta)
+    assert "power series" in result.formula.reason
+
+
+def test_a_weak_nonlinearity_needs_clean_data_or_a_stated_degree():
+    text, starts = "-137*a/100 - 61*a**3/100", [[0.3, 0], [0.18, 0], [0.09, 0]]
+    assert_laws(symlax.learn(motion(text, starts, 30, 0.1), "a"), text)
+    noisy = motion(text, starts, 30, 0.1, 0.005)
+    assert "larger amplitude" in report(symlax.learn(noisy, "a"))
+    assert_laws(symlax.learn(noisy, "a", degree=4), text, 0.02)
+
+
+def test_a_body_that_is_held_at_first_and_sticks_at_last():
+    """Each half period of a″ = −a − sign(a′)/20 is a cosine about ±1/20."""
+    t = np.arange(-5, 45, 0.08)
+    moving = t.clip(0, 10 * np.pi)
+    half = np.minimum(moving // np.pi, 9)
+    path = (-1) ** half / 20 + (0.95 - half / 10) * np.cos(moving)
+    result = symlax.learn(
+        {"t": t, "a": path + np.random.default_rng(0).normal(0, 1e-3, len(t))}, "a"
+    )
+    assert_laws(result, "-a - sign(adot)/20")
+    assert "at rest" in report(result)
+
+
+def test_a_swing_of_a_few_degrees():
+    data = motion(PENDULUM, [[0.15, 0]], 30, 0.04, 0.0005)
+    law = symlax.learn(data | {"a": np.degrees(data["a"])}, "a").accelerations["a"]
+    assert float(law.subs({a: 90, adot: 0})) == pytest.approx(-np.degrees(9.81), rel=1e-3)
+
+
+def test_the_wobble_of_a_fast_rotor_is_no_noise():
+    text = "-73*sin(a)/10 - adot/20"
+    assert_laws(symlax.learn(motion(text, [[0, 30]], 15, 0.03, 0.001), "a"), text, 0.02)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The default network on many kinds of system, and what can be asked of it."""
 
 import itertools
+import json
 import math
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 
 from symlax import hamiltonian_system
 from symlax.errors import InputError
+from symlax.learning import training
 from symlax.learning.selection import Search
 
 POINTS = np.random.default_rng(0).uniform(-0.2, 0.2, (20, 5)) + np.eye(5)[4] / 2
@@ -135,6 +137,17 @@ def test_a_stopped_search_resumes_to_the_same_model(
     assert resumed == len(made) - 1
     with pytest.raises(InputError, match="differs in data"):
         henon_heiles.learn(data | {"t": 2 * data["t"]}, checkpoint=path)
+
+
+def test_a_late_run_cuts_the_ensemble_and_the_epoch_short(
+    henon_heiles, data, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(training, "_GRACE_SECONDS", 0.0)
+    late = henon_heiles.learn(data, members=50, time_limit=1e-9)
+    assert (len(late.model.members), late.is_complete, late.hamiltonian) == (1, False, None)
+    options = {"preset": "paper", "time_limit": 1e-9, "checkpoint": tmp_path / "run.json"}
+    assert len(henon_heiles.learn(data, **options).model.members) == 1
+    assert json.loads(options["checkpoint"].read_text())["state"]["history"] == []
 
 
 def test_the_papers_recipe_trains_and_resumes(henon_heiles, data, by_adam, tmp_path):
