@@ -28,9 +28,11 @@ SAUSAGE = Path(__file__).resolve().parents[1] / "tests/systems/research/sigma/sa
 IN_PYTHON = """
 import json, resource, sys, time
 from concurrent.futures import ThreadPoolExecutor
-resource.setrlimit(resource.RLIMIT_AS, (6 * 10**9,) * 2)
+resource.setrlimit(resource.RLIMIT_AS, (8 * 10**9,) * 2)
 verb, arguments, options, by = json.loads(sys.argv[1])
 import symlax
+if verb in ("fit_pair", "ramp", "reproduce"):
+    import torch._dynamo
 verb = getattr(symlax, verb)
 call = lambda: verb(*arguments, **options)
 print(flush=True)
@@ -105,27 +107,33 @@ SUM = " + ".join(f"q{k}" for k in range(6))
 POWER = holding(f"({SUM} + 1)**24")
 POLES = holding(" + ".join(f"1/({SUM} + {k}*p{k % 6})**3" for k in range(1, 9)))
 ROOTS = holding("1/(" + " + ".join(f"sqrt(q{k}**2 + p{k} + {k})" for k in range(6)) + ")")
-ROOT_POWER = holding(f"sqrt({SUM} + 1)**199")
+SURDS = holding(
+    f"1/({' + '.join(f'sqrt({k})*q{k % 3}' for k in (2, 3, 5, 7, 11, 13, 17, 19, 23))})"
+)
+DIGITS = holding("(10000*q0 + 7919*q1 + 3*q2 + 1)**150")
 HIGH_ROOT = holding(f"1/(q0 + p1*({SUM})**(1/31) + ({SUM})**(3/31))")
 LOGARITHM = holding(f"q0*log({(2**521 - 1) * (2**607 - 1)})")
 GRAVITY = chain(12, [f"1/sqrt(1 + (q{i} - q{j})**2)" for i, j in combinations(range(12), 2)])
 OCTIC = chain(6, [f"({SUM})**8", "q0**3*q1**5", "q2**7*q3"])
-FIFTH = "u_t = u_xxxxxxx + (a u + b u_xx)^3 u_x + c u^2 u_xxxxx + d u_x u_xxxx^2 + f u_xxx^3"
+OCTICS = chain(2, [f"c{k}*q0**{k}*q1**{8 - k}" for k in range(9)])
+OCTICS["symbols"] = [f"c{k}" for k in range(9)]
+SEVENTH = "u_t = u_xxxxxxx + (a u + b u_xx)^3 u_x + c u^2 u_xxxxx + d u_x u_xxxx^2 + f u_xxx^3"
 UNKNOWN = "u_t = u_xxxxxxx + (f(u) + g(u_x) + h(u_xx) + u_xxx)^6 u_xxxxxx"
 LATTICE = "u_t[n] = u[n] (u[n+1] - u[n-1] + u[n+2]^2 - u[n-3]^2)/(1 + u[n+3] + u[n-2])"
 VOLTERRA = Path(__file__).resolve().parents[1] / "tests/lattices/systems/volterra.toml"
 #: A verb, its input, and what gives its arguments and then its options.
 CASES: list[tuple[str, str, Callable[[], tuple[Any, ...]]]] = [
-    ("verify", "Toda chain, 24 particles", lambda: (file(toda(24)), {})),
+    ("verify", "Toda chain, 60 particles", lambda: (file(toda(60)), {})),
     ("verify", "Calogero, 24 particles", lambda: (file(calogero(24)), {})),
     ("verify", "NLS, 40 components", lambda: (file(vector_nls(40)), {})),
     ("verify", "A 24th power of 7 terms", lambda: (file(POWER), {})),
     ("verify", "8 poles in 12 variables", lambda: (file(POLES), {})),
     ("verify", "6 square roots in a denominator", lambda: (file(ROOTS), {})),
-    ("verify", "The 199th power of a root", lambda: (file(ROOT_POWER), {})),
+    ("verify", "9 surds in a denominator", lambda: (file(SURDS), {})),
+    ("verify", "A power with 600-digit numbers", lambda: (file(DIGITS), {})),
     ("verify", "31st roots in a denominator", lambda: (file(HIGH_ROOT), {})),
     ("verify", "The logarithm of a 340-digit number", lambda: (file(LOGARITHM), {})),
-    ("load", "Toda chain, 24 particles", lambda: (saved(toda(24)), {})),
+    ("load", "Calogero, 24 particles", lambda: (saved(calogero(24)), {})),
     ("integrals", "Calogero, 8 particles", lambda: (file(with_pair(calogero(8))), {})),
     ("integrals", "Calogero, 7 particles, with L", lambda: (file(calogero(7)), {})),
     ("integrals", "Toda chain, 16 particles", lambda: (file(toda(16)), {})),
@@ -162,7 +170,8 @@ CASES: list[tuple[str, str, Callable[[], tuple[Any, ...]]]] = [
     ("discover", "12 softened masses", lambda: (file(GRAVITY), {})),
     ("discover", "7 linked pendulums", lambda: (linked(7), {})),
     ("discover", "A lattice with a long reach", lambda: (LATTICE, {"size": 4})),
-    ("scan", "Order 7, 5 constants", lambda: (FIFTH, {})),
+    ("scan", "Order 7, 5 constants", lambda: (SEVENTH, {})),
+    ("scan", "An octic with 9 constants", lambda: (file(OCTICS), {})),
     ("scan", "3 unknown functions", lambda: (UNKNOWN, {})),
     ("check", "12 softened masses", lambda: (file(GRAVITY), {})),
     ("check", "30 coupled KdV", lambda: (coupled(30), {})),
@@ -170,8 +179,21 @@ CASES: list[tuple[str, str, Callable[[], tuple[Any, ...]]]] = [
     (
         "residual_map",
         "Order 7, 400 points",
-        lambda: (f"{FIFTH}; b = 1; c = 1; d = 1; f = 1", {"grid": {"a": "1:2:400"}}),
+        lambda: (f"{SEVENTH}; b = 1; c = 1; d = 1; f = 1", {"grid": {"a": "1:2:400"}}),
     ),
+    (
+        "residual_map",
+        "7 linked pendulums",
+        lambda: (f"{linked(7)} + c a1", {"grid": {"c": "1:2:4"}}),
+    ),
+    ("fit_pair", "7 linked pendulums", lambda: (linked(7), {})),
+    ("fit_pair", "30 coupled KdV", lambda: (coupled(30), {})),
+    (
+        "ramp",
+        "7 linked pendulums",
+        lambda: (f"{linked(7)} + c a1", {"parameter": "c", "values": 0.1}),
+    ),
+    ("reproduce", "All experiments", lambda: ({},)),
     ("spectrum", "Toda chain, a time of 10⁹", lambda: (file(toda(4)), {"time": 1e9})),
     (
         "monodromy",

@@ -158,6 +158,8 @@ def _gaussian_halves(
     rows = [[column.get(key, 0) for column in columns] for key in sorted(set().union(*columns))]
     kernel = fmpq_mat(rows).numer_denom()[0].nullspace()[0]
     unit = tower.imaginary_unit.parts()[0]
-    half = sum(kernel[k, 0] * t for k, t in enumerate([*terms, *(unit * t for t in terms)]))
+    half: Polynomial = sum(
+        kernel[k, 0] * t for k, t in enumerate([*terms, *(unit * t for t in terms)])
+    )
     half /= half.leading_coefficient()
     return half, (tower.polynomial(factor) / tower.polynomial(half)).parts()[0]

@@ -36,7 +36,7 @@ class Deadline:
             raise InputError(f"The time limit must be a positive number of seconds, not {seconds}.")
         self._start = time.monotonic()
         self._end = self._start + (math.inf if seconds is None else seconds)
-        self._interrupted = False
+        self._interrupted = self._is_out_of_memory = False
         self._outer: Deadline | None = None
         self._alarm: threading.Timer | None = None
 
@@ -46,7 +46,8 @@ class Deadline:
 
     @property
     def remaining(self) -> float:
-        return 0.0 if self.interrupted else max(0.0, self._end - time.monotonic())
+        is_over = self.interrupted or self.is_out_of_memory
+        return 0.0 if is_over else max(0.0, self._end - time.monotonic())
 
     @property
     def is_outermost(self) -> bool:
@@ -65,6 +66,15 @@ class Deadline:
         if self._alarm:
             self._alarm.cancel()
         return (self._outer is not None and self._outer.expired) or self.remaining == 0
+
+    @property
+    def is_out_of_memory(self) -> bool:
+        return self._is_out_of_memory or (self._outer is not None and self._outer.is_out_of_memory)
+
+    def end_for_lack_of_memory(self) -> None:
+        self._is_out_of_memory = True
+        if self._outer:
+            self._outer.end_for_lack_of_memory()
 
     def take_over(self) -> None:
         """Say that Ctrl-C is being obeyed, so that the `with` block is not left by force."""

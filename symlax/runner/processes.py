@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -9,12 +10,15 @@ from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-# After a kill of the main process, its workers end by themselves once they are idle this long.
+from symlax.runner.orphans import end_with
+
+# Workers end by themselves once they are idle this long.
 _IDLE_SECONDS = 10
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def _start(warm_up: Callable[[], object]) -> None:
+def _start(warm_up: Callable[[], object], caller: int) -> None:
+    end_with(caller)
     # Ctrl-C reaches the whole process group, and is the main process's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     warm_up()
@@ -25,7 +29,11 @@ class Processes:
 
     def __init__(self, count: int, warm_up: Callable[[], object]) -> None:
         self._pool = ProcessPoolExecutor(
-            count, timeout=_IDLE_SECONDS, initializer=_start, initargs=(warm_up,), env=_ONE_THREAD
+            count,
+            timeout=_IDLE_SECONDS,
+            initializer=_start,
+            initargs=(warm_up, os.getpid()),
+            env=_ONE_THREAD,
         )
         self._first = self._pool.submit(int)
         self._are_lost = self._is_closed = False

@@ -27,7 +27,7 @@ MEMORY_LIMIT = "the memory limit"
 GRACE_SECONDS = 0.5
 #: For work that is meant to go on a little: the last rounding of a search, or the last tests.
 LONG_GRACE_SECONDS = 1.2
-_REPEAT_SECONDS = 0.25
+_PAUSE_SECONDS = 0.2  # in which whoever caught `Overdue` builds a result
 _TICK_SECONDS = 0.05
 _EXACT = ("sympy.", "symlax.algebra.", "symlax.proof.", "symlax.conserved.", "symlax.pairs.")
 # An exception from outside could leave these with a lock held, or with half a module or file.
@@ -47,25 +47,24 @@ class Watch:
         self._outer = _open.get()
         self._thread, self._closed = threading.get_ident(), threading.Event()
         self._inner: Watch | None = None
-        self._is_full = self.has_rung = False
+        self._needs_pause = self.has_rung = False
         self._memory: int = self._outer._memory if self._outer else 0
 
     @property
     def cause(self) -> str:
         if self._deadline.interrupted:
             return CTRL_C
-        return MEMORY_LIMIT if self._is_full else TIME_LIMIT
+        return MEMORY_LIMIT if self._deadline.is_out_of_memory else TIME_LIMIT
 
     def __call__(self) -> None:
-        if self._deadline.expired or self._is_full:
+        if self._deadline.expired:
             self._ring()
             raise OutOfTime
 
     def _ring(self) -> None:
         """Whatever holds a verb that was cut short is not whole either."""
         self.has_rung = True
-        if self._outer and (self._is_full or not self._outer._deadline.remaining):
-            self._outer._is_full |= self._is_full
+        if self._outer and not self._outer._deadline.remaining:
             self._outer._ring()
 
     def _look_on(self, depth: int) -> None:
@@ -76,9 +75,10 @@ class Watch:
                 # What compilers and numerical work take has limits of its own.
                 if now < before or any(name.startswith(_EXACT) for name in modules):
                     self._memory = max(0, self._memory + now - before)
-                self._is_full |= self._memory > MEMORY_BYTES
+                if self._memory > MEMORY_BYTES:
+                    self._deadline.end_for_lack_of_memory()
                 before = now
-                if modules and (self._is_full or not self._deadline.remaining):
+                if modules and not self._deadline.remaining:
                     self._press(modules)
 
     def _press(self, modules: list[str]) -> None:
@@ -87,12 +87,13 @@ class Watch:
         self._since = self._since or (cpu - late, wall - late)
         # On a busy computer, writing out what is proved gets a little longer.
         waited = max(cpu - self._since[0], wall - self._since[1] - GRACE_SECONDS)
-        if self._inner or any(name.startswith(_FRAGILE) for name in modules):
-            self._due = max(self._due, waited + _REPEAT_SECONDS)
+        is_spared = self._inner is not None or any(name.startswith(_FRAGILE) for name in modules)
+        if is_spared or self._needs_pause:
+            self._due, self._needs_pause = max(self._due, waited + _PAUSE_SECONDS), is_spared
         elif modules[0].startswith(_STURDY) and not modules[0].startswith("symlax.runner"):
             self._deadline.take_over()
             if waited >= self._due or self._memory > _MOST_BYTES:
-                self._due = waited + _REPEAT_SECONDS
+                self._needs_pause = True  # from the next look on, for freeing memory takes time
                 self._interrupt()
 
     def _interrupt(self) -> None:
@@ -136,7 +137,7 @@ def watched(
     finally:
         watch._closed.set()
         if outer:
-            outer._inner = None
+            outer._inner, outer._needs_pause = None, watch.has_rung
         STOP.reset(tokens[1])
         _open.reset(tokens[0])
 

@@ -105,6 +105,8 @@ def check(
                 result = replace(result, lax=lax)
         except InputError as error:
             result = _noted(result, "pair search", error)
+    if deadline.is_out_of_memory:
+        result = replace(result, notes=(*result.notes, "The tests stopped at the memory limit."))
     return replace(result, interrupted=deadline.interrupted)
 
 

@@ -143,7 +143,10 @@ def discover(
             search.run(workers, bar, saved, starts=most)
     with watched(deadline, meters=False, grace=LONG_GRACE_SECONDS):
         search.finish(deadline)
-    return _result(system, ansatz, search, seed, deadline)
+    result = _result(system, ansatz, search, seed, deadline)
+    if deadline.is_out_of_memory:
+        return replace(result, advice="It stopped at the memory limit. Try a smaller ansatz.")
+    return result
 
 
 def _about_potentials(system: System, extended: System) -> str:

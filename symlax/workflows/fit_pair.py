@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -19,12 +20,14 @@ from symlax.reading.values import as_number, as_positive, named
 from symlax.results.fit import Fit
 from symlax.results.lax import LaxResult
 from symlax.runner import Deadline, Progress, import_extra
+from symlax.runner.watch import watched
 from symlax.sampling import Loss, Network, Samples, Training
 from symlax.sampling.expressions import read
 from symlax.systems import Pair, System
 from symlax.workflows.discover import system_and_ansatz
 from symlax.workflows.given import read_given
 from symlax.workflows.inputs import keeps_inputs
+from symlax.workflows.time_limit import in_time
 
 if TYPE_CHECKING:
     from symlax.sampling.learned import LearnedMatrix
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
 _R_SHARE = 0.3  # of the time limit, for r after the pair
 _MOST_ROUNDED = 20
 _ROUNDING_SECONDS = 10
+_LAST_SECONDS = 1.0  # past the time limit, to round what was learned
 
 
 @keeps_inputs
@@ -64,29 +68,36 @@ def fit_pair(
     samples         a `Samples`, or just its table
     start           a pair to begin from, as two matrices or a result; what is learned adds to it
     parameters      values for the system's constants
-    time_limit      for the training, in seconds; then, or at Ctrl-C, the pair so far comes back
+    time_limit      in seconds; then, or at Ctrl-C, the pair so far comes back
     training        the fields of `Training`: steps, batch, restarts, rate, device, seed and more
     """
     options, follows = Training.of(training), r is not None and not r_together
-    pair_limit = r_limit = None
-    if time_limit is not None:
-        seconds = as_positive(time_limit, "The time limit")
-        pair_limit, r_limit = seconds * (1 - _R_SHARE * follows), seconds * _R_SHARE
-    system, ansatz = system_and_ansatz(system, ansatz, size=size, degree=degree)
-    system, networks = with_values(system, parameters), (first, second, r)
-    learner = new_learner(system, ansatz, networks, samples, loss, start, options, r_together)
-    learner.sample({}, options.steps)
+    seconds = math.inf if time_limit is None else as_positive(time_limit, "The time limit")
+    for_r = _R_SHARE * seconds if follows and time_limit else 0
+    import_extra("torch", "Learning a pair from samples")
+    deadline, for_pair = Deadline(seconds + _LAST_SECONDS), Deadline(seconds - for_r)
+    for_rounding = Deadline(seconds - for_r + _LAST_SECONDS)
+
+    def prepared() -> tuple[Learner, Ansatz]:
+        stated, own = system_and_ansatz(system, ansatz, size=size, degree=degree)
+        stated, networks = with_values(stated, parameters), (first, second, r)
+        learner = new_learner(stated, own, networks, samples, loss, start, options, r_together)
+        learner.sample({}, options.steps)
+        return learner, own
+
+    learner, resolved = in_time(deadline, prepared)
     proved: list[LaxResult | None] = [None] * options.restarts
     r_descent, total = None, options.steps + options.r_steps * follows
-    with Deadline() as deadline, Progress("Learning", total, progress) as bar:
-        with Deadline(pair_limit):
+    with deadline, Progress("Learning", total, progress) as bar:
+        with for_pair:
             learner.descent.run(learner.loss_at, bar)
         bar.update(status="rounding")
-        _prove_restarts(learner, ansatz, proved)
+        with for_rounding, watched(for_rounding, meters=False):
+            _prove_restarts(learner, resolved, proved)
         fit = _scored(learner, proved)
         if follows and fit.outcomes[fit.best] != "diverged" and not deadline.expired:
             r_descent = learner.r_descent()
-            with Deadline(r_limit):
+            with Deadline(for_r or None):
                 r_descent.run(learner.r_loss_for(fit.best), bar)
     r_history = r_descent.history if r_descent else None
     fit = replace(_scored(learner, proved), r_history=r_history, interrupted=deadline.interrupted)

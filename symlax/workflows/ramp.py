@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +15,14 @@ from symlax.language.limits import require_at_most
 from symlax.reading.values import as_count, as_positive, name_of
 from symlax.results.ramp import Curve, Ramp
 from symlax.runner import Deadline, Progress
+from symlax.runner.watch import watched
 from symlax.sampling import Loss, Training
 from symlax.systems import System
 from symlax.systems.display import Reading
 from symlax.workflows.discover import system_and_ansatz
 from symlax.workflows.fit_pair import new_learner, with_values
 from symlax.workflows.inputs import keeps_inputs
+from symlax.workflows.time_limit import in_time
 
 if TYPE_CHECKING:
     from symlax.sampling.learner import Learner
@@ -61,9 +64,11 @@ def ramp(
             f"The ramp needs {needed:,} steps to reach {max(finals, key=abs):g}, and there are "
             f"{options.steps:,}. Give more steps, or a steeper ramp."
         )
+    deadline = Deadline(time_limit)
     settings: dict[str, tuple[System, Ansatz]] = {}
     for name, source in systems.items() if isinstance(systems, Mapping) else [("", systems)]:
-        system, own = system_and_ansatz(source, ansatz, size=size, degree=degree)
+        read = partial(system_and_ansatz, source, ansatz, size=size, degree=degree)
+        system, own = in_time(deadline, read)
         constants = [symbol.name for symbol in (*system.symbols, *system.parameters)]
         parameter = name_of(parameter, constants, "constant")
         settings[str(name) or system.name or "loss"] = (
@@ -74,8 +79,9 @@ def ramp(
     require_at_most(count, MAX_CURVES, "the number of curves")
     curves = []
     with (
-        Deadline(time_limit) as deadline,
+        deadline,
         Progress("Ramping", count * options.steps, progress) as bar,
+        watched(deadline, meters=False),
     ):
         for final, (name, (system, own)) in product(finals, settings.items()):
             learner = new_learner(system, own, (first, second, None), samples, loss, start, options)

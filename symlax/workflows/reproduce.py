@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from symlax.errors import InputError
+from symlax.errors import InputError, LimitError
 from symlax.language.messages import quoted, suggestion
 from symlax.results.lax import LaxResult
 from symlax.results.reproduction import Reproduction, Trial
@@ -42,10 +42,14 @@ def reproduce(
         if word not in choices:
             hint = suggestion(str(word), choices) or f" Choose from {', '.join(choices)}."
             raise InputError(f"There is no {quoted(word)}.{hint}")
-    trials = {}
+    trials, shared = {}, {"seed": seed, "device": device, "progress": progress}
     with Deadline(time_limit) as deadline:
         for name in names:
-            trial = _trial(name, setting, {"seed": seed, "device": device, "progress": progress})
+            try:
+                trial = _trial(name, setting, shared)
+            except LimitError:
+                if not deadline.expired:
+                    raise
             if deadline.expired:
                 break
             trials[name] = trial

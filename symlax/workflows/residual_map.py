@@ -20,6 +20,7 @@ from symlax.language.messages import check_keys
 from symlax.reading.values import as_count
 from symlax.results.scan import ResidualMap
 from symlax.runner import Deadline, Progress, Workers
+from symlax.runner.watch import watched
 from symlax.search.schedule import Schedule
 from symlax.solving import tuning
 from symlax.solving.damping import SOLVED
@@ -29,6 +30,7 @@ from symlax.systems import System
 from symlax.systems.special_cases import special_case
 from symlax.workflows.inputs import keeps_inputs
 from symlax.workflows.scan import family
+from symlax.workflows.time_limit import in_time
 
 MAX_POINTS = 10_000
 
@@ -53,7 +55,8 @@ def residual_map(
     vary. Each point gets about `starts` starts at one `size` and `degree`, which is 1 for fields
     and 2 in mechanics by default. A residual is divided by the candidate's distance from a fake.
     """
-    deadline, system = Deadline(time_limit), family(system)
+    deadline = Deadline(time_limit)
+    system = in_time(deadline, partial(family, system))
     symbols = {symbol.name: symbol for symbol in system.symbols}
     given = {str(name): values for name, values in grid.items()}
     check_keys(given, symbols)
@@ -88,6 +91,7 @@ def residual_map(
         deadline,
         Workers(jobs, scheduler, deadline) as workers,
         Progress("Mapping", residuals.size, progress) as bar,
+        watched(deadline, meters=False),
     ):
         for k, residual in enumerate(workers.map(search, members, warm_up=load_kernel)):
             residuals.flat[k] = residual

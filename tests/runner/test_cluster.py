@@ -80,3 +80,12 @@ def test_a_worker_with_another_symlax_is_named(cluster, tmp_path):
                     pass
         finally:
             client.run(point_at, symlax.__file__)
+
+
+def test_the_runner_works_inside_a_dask_task(cluster):
+    def task():
+        with Deadline(600) as deadline, Workers(2, deadline=deadline) as workers:
+            return list(workers.map(abs, [-1, -2, -3], warm_up=int))
+
+    with distributed.Client(cluster, set_as_default=False) as client:
+        assert client.submit(task).result() == [1, 2, 3]

@@ -1,6 +1,9 @@
 """Exact work stops wherever it is, with what it has, and a stop is never taken for a finding."""
 
+import os
+import select
 import signal
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -162,3 +165,17 @@ def test_a_report_leaves_traces_as_they_are():
     report = symlax.report(symlax.hamiltonian_system(energy, q, p), lax, partner)
     assert report.proved.verdict == "genuine"
     assert report.conserved is None and "I_{5}" in report.text
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it kills a process")
+def test_busy_workers_do_not_outlive_a_killed_caller():
+    """The pipe ends only when every process that holds it has."""
+    code = """import os, time
+from symlax.runner.processes import Processes
+processes = Processes(1, lambda: (os.write(1, b"!"), time.sleep(100)))
+time.sleep(100)"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as caller:
+        assert os.read(caller.stdout.fileno(), 1) == b"!"
+        caller.kill()
+        assert select.select([caller.stdout], [], [], 30)[0] and caller.stdout.read() == b""
