@@ -213,7 +213,8 @@ class _Reader:
         is_mixed = not all(_is(sign, "TIMES", "OVER") for sign in product[1::2])
         is_sign = is_loose and after[2] in "+-−"
         if is_sign or (is_loose and (units or is_mixed)) or (units and is_mixed):
-            message = f"{node}* could be a conjugate. Write conj({node}), or leave out the *."
+            name = quoted(node)[1:-1]
+            message = f"{name}* could be a conjugate. Write conj({name}), or leave out the *."
             raise self._error(message, node, node)
 
     def _check_not_call(self, node: Node, following: Node) -> None:

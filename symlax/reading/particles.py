@@ -78,6 +78,8 @@ def read_particles(source: Any, values: Mapping[Any, Any] | None = None) -> Stat
     except InputError as error:  # padded, so that a caret keeps its place
         shown = re.sub(_MARK.format(r"[0-9]*\*?"), lambda m: "sum".ljust(len(m[0])), str(error))
         raise type(error)(shown) from None
+    if system.independent:
+        raise InputError("a term of H may hold no derivative, and its time must be called t.")
     constants = [symbol.name for symbol in system.symbols if symbol not in marks]
     system = with_values(system, named(given, constants, "parameter"))
     symbols = tuple(symbol for symbol in system.symbols if symbol not in marks)

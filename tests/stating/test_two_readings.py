@@ -51,6 +51,7 @@ def test_read(typed, meant):
         ("f_t[n+1] f_t[n] = f[n]", "not linear"),
         (KINETIC + "q_i sum_i q_i; N = 3", "outside its sum"),
         (KINETIC + "sum(q_i, i)*q_i; N = 3", "outside its sum"),
+        (KINETIC + "sum_i q_i^2 x y'; N = 3", "no derivative"),
         (KINETIC + "sum_i q[]^2; N = 3", "no sum runs over"),
         (KINETIC + "sum_i q_i^2; N = 3; N = 4", "two values"),
         (KINETIC + "sum_i a q_i^2; N = 3; b = 1", "It has a."),
