@@ -26,7 +26,16 @@ def check_no_kink(ring: SystemRing, integrals: Sequence[Element] | None = None) 
     roots = [p for p in stated.atoms(sp.Pow) if p.exp.is_Rational and p.exp.q > 1]
     roots = sorted((root for root in roots if not ring(root.base).is_constant()), key=str)
     radicands = list(dict.fromkeys(root.base for root in roots if root.exp.q % 2 == 0))
-    for radicand, kink in _kinks(ring, radicands):
+    # A verdict names the signs that it assumed. But an orbit may leave their region.
+    assumed = [ring(condition.args[0]) for condition in list(ring.conditions) if roots]
+    edges = [factor for value in assumed for factor, _ in _factors(ring, value)]
+    for edge in edges if integrals is not None else ():
+        if not _is_wall(ring, edge):
+            raise Undecided(
+                f"the roots may have a kink where {ring.to_sympy(edge)} = 0, beyond which their "
+                "branches differ, and an integral may jump there"
+            )
+    for radicand, kink in _kinks(ring, radicands, edges):
         factor = kink.parts()[0]
         if integrals is None or any(not f.parts()[1] % factor for f in integrals):
             raise Undecided(
@@ -44,24 +53,20 @@ def check_no_kink(ring: SystemRing, integrals: Sequence[Element] | None = None) 
                 )
 
 
-def _kinks(ring: SystemRing, radicands: list[sp.Expr]) -> Iterator[tuple[sp.Expr, Element]]:
+def _kinks(
+    ring: SystemRing, radicands: list[sp.Expr], edges: list[Element]
+) -> Iterator[tuple[sp.Expr, Element]]:
     """The zeros and poles of the radicands at which the system may be real on both sides."""
     # Roots of positive multiples of one function are one root.
     values = zip(map(ring, radicands), radicands, strict=True)
     distinct = {v / ring.number(abs(v.parts()[0].leading_coefficient())): r for v, r in values}
     found = [(r, *factor) for value, r in distinct.items() for factor in _factors(ring, value)]
     shared = Counter(factor for _, factor, _ in found)
-    # A proof names the signs that it assumed, and says nothing beyond them.
-    assumed = [ring(condition.args[0]) for condition in list(ring.conditions)]
-    signed = {factor for value in assumed for factor, _ in _factors(ring, value)}
     for radicand, factor, power in found:
-        is_term = len(factor.parts()[0]) == 1
-        if factor.is_constant() or (is_term and ring.generators[factor.support()[0]].kind == "exp"):
-            continue
         # Beyond an odd power the root is imaginary, unless another makes up for it.
-        if power % 2 and (shared[factor] < 2 or (factor in signed and abs(power) == 1)):
+        if power % 2 and (shared[factor] < 2 or (factor in edges and abs(power) == 1)):
             continue
-        if power > 0 or not any(_has_pole(ring(e.rhs), factor) for e in ring.system.equations):
+        if (power > 0 and power % 2 == 0) or not _is_wall(ring, factor):
             yield radicand, factor
 
 
@@ -72,13 +77,19 @@ def _factors(ring: SystemRing, value: Element) -> Iterator[tuple[Element, int]]:
     zeros = (1 / ring.polynomial(above)).parts()[1]
     for side, sign in ((zeros, 1), (below, -1)):
         for factor, power in costly.factor(side)[1]:
-            yield ring.polynomial(factor / factor.leading_coefficient()), sign * power
+            monic = ring.polynomial(factor / factor.leading_coefficient())
+            never_zero = len(factor) == 1 and ring.generators[monic.support()[0]].kind == "exp"
+            if not (never_zero or monic.is_constant()):
+                yield monic, sign * power
 
 
-def _has_pole(value: Element, factor: Element) -> bool:
-    """Whether its norm has one. No motion crosses a pole of the equations."""
-    ring, (above, below), wall = value.tower, value.parts(), factor.parts()[0]
-    if below % wall:
-        return False
-    norm, scaled = (ring.rationalise(side)[1] for side in (above, above * below))
-    return not ring.fraction(norm**2, scaled).parts()[1] % wall
+def _is_wall(ring: SystemRing, factor: Element) -> bool:
+    """Whether the norm of some equation has a pole there, which no motion crosses."""
+    wall = factor.parts()[0]
+    for _, rhs in ring.system.equations:
+        above, below = ring(rhs).parts()
+        if not below % wall:
+            norm, scaled = (ring.rationalise(side)[1] for side in (above, above * below))
+            if not ring.fraction(norm**2, scaled).parts()[1] % wall:
+                return True
+    return False

@@ -36,6 +36,7 @@ def kinked(root, line):
         "(x - y)**2*sqrt(1/(2*x**2 - 4*x*y + 2*y**2))",
         "(x - y)**2*sqrt(1 + 1/(x - y)**2)/sqrt(2 + 2*(x - y)**2)",
         "I*sqrt(x - y)*sqrt(2*y - 2*x)",
+        "(x - y)*sqrt(x - y)*sqrt(1/(x - y))",
     ],
 )
 def test_integrals_that_jump_at_a_kink_prove_nothing(root):
@@ -51,6 +52,13 @@ def test_a_search_for_integrals_sees_the_kink():
 @pytest.mark.parametrize("potential", ["sqrt(1 + cos(x))", "sqrt(1 + sin(x))"])
 def test_continuous_integrals_stand_beside_a_kink(potential):
     assert symlax.integrals(f"H = (px^2 + py^2)/2 + {potential}", degree=2).proves_integrability
+
+
+def test_an_assumed_sign_does_not_hold_along_an_orbit():
+    """The potential holds 2 |cos(x)|, which is 2 cos(x) only near x = 0."""
+    kink = "sqrt(exp(2 i x)) + sqrt(exp(-2 i x))"
+    found = symlax.integrals(f"H = (px^2 + py^2)/2 + y^2 ({kink} - 2 cos(x) + 1)", degree=2)
+    assert (found.proves_integrability, "kink" in found.summary) == (False, True)
 
 
 def test_a_wall_that_no_motion_crosses_is_no_kink():
