@@ -54,7 +54,7 @@ def site_letter(texts: Iterable[str]) -> str | None:
         # In round brackets it could be a factor, unless the name before it also has a derivative.
         name = re.search(r"[^\W\d_][^\W_]*$", text[: found.start()][-limits.NAME_CHARACTERS :])
         moves = name and re.search(
-            rf"\b(?:d\s*)?{name[0]}(?:_t|['′\u0307]|\(\s*{letter}\b[^()]*\)\s*[=/'])", text
+            rf"\b(?:d\s*)?{name[0]}(?:_t|['′\u0307]|\(\s*{letter}\b[^()]*\)\s*[=/',])", text
         )
         is_factor = found[4] and not (moves and (letter != "k" or f"{name and name[0]}(k)" in text))
         if not (is_factor or re.search(own, text) or re.search(given, text)):

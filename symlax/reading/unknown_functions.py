@@ -39,7 +39,16 @@ def with_unknown_functions(text: str) -> tuple[str, System, list[UnknownFunction
             raise InputError(f"'{name}' must have the same argument everywhere.")
         return f" {function.stand_ins.setdefault(order, next(spare))} "
 
-    system = as_system(_CALL.sub(stand_in, text))
+    plain = _CALL.sub(stand_in, text)
+    try:
+        system = as_system(plain)
+    except InputError as error:
+        own = {
+            symbol.name: f.name + "'" * order + f"({f.argument})"
+            for f in functions.values()
+            for order, symbol in f.stand_ins.items()
+        }
+        raise type(error)(re.sub("F[0-9]+", lambda m: own.get(m[0], m[0]), str(error))) from None
     for function in functions.values():
         jet = system.jet_of(function.argument)
         if jet is None or jet.t:

@@ -7,7 +7,7 @@ import re
 import pytest
 import sympy as sp
 
-from symlax import InputError, as_system
+from symlax import InputError, as_system, scan
 from symlax.printing import pretty
 from symlax.reading import parse_expression, system_from_dict, system_to_dict
 
@@ -22,6 +22,7 @@ VOLTERRA = "u_t[n] = u[n]*(u[n+1] - u[n-1])"
         ("u_t = u[x, t] u_x", "u_t = u u_x"),
         ("x' = a x[1 - x] + a[x + 1]", "x' = a x (1 - x) + a (x + 1)"),
         ("u_t[n] = u[n]*(u[n+1] - u[n–1])", VOLTERRA),
+        ("diff(u(n, t), t) = u(n, t) (u(n+1, t) - u(n-1, t))", VOLTERRA),
         ("u_n' = (u_n-1) u_{n+1}", "u_t[n] = (u[n] - 1) u[n+1]"),
         ("i q_t = 2 conj(q_t) + q_xx", "3 q_t = i q_xx - 2 conj(q_xx)"),
         ("u_t = i u'^* + u''", "u_t = i conj(u_x) + u_xx"),
@@ -106,6 +107,11 @@ def test_what_the_terminal_shows_reads_back(typed):
     system = as_system(typed)
     rate = system.equations[0].rhs
     assert parse_expression(pretty(rate), system) == rate
+
+
+def test_a_message_shows_an_unknown_function_as_it_was_typed():
+    with pytest.raises(InputError, match=re.escape("Write (f'(u)/2)*u_x")):
+        scan("u_t = u_xxx + f'(u)/2 u_x")
 
 
 def test_a_lagrangian_with_a_kink_reads_back():
