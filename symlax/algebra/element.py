@@ -122,6 +122,11 @@ class Element:
             return self.tower.zero
         (a, b), (c, d) = self.parts(), other.parts()
         self.tower.meter(len(a) * len(c))
+        # A rational factor leaves the other reduced, and in lowest terms.
+        if c.is_constant() and d.is_one():
+            return Element(self.tower, a * c, b)
+        if a.is_constant() and b.is_one():
+            return Element(self.tower, a * c, d)
         return self.tower.fraction(self.tower.reduce(times(a, c)), times(b, d))
 
     __radd__ = __add__

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -76,10 +77,18 @@ class Layout:
     def matrices(self, points: np.ndarray) -> np.ndarray:
         """[start, unknown] to [start, function, i, j]."""
         padded = np.concatenate([points, np.ones((len(points), 1))], axis=1)
-        result = np.zeros((len(points), *self.shape), dtype=complex)
-        places: Any = slice(None), self.f, self.i, self.j
-        np.add.at(result, places, padded[:, self.unknown] * self.weight)
-        return result
+        result = np.zeros((len(points), prod(self.shape)), dtype=complex)
+        places, are_distinct = self._places
+        if are_distinct:
+            result[:, places] = padded[:, self.unknown] * self.weight
+        else:
+            np.add.at(result, (slice(None), places), padded[:, self.unknown] * self.weight)
+        return result.reshape(-1, *self.shape)
+
+    @cached_property
+    def _places(self) -> tuple[Any, bool]:
+        places = np.ravel_multi_index((self.f, self.i, self.j), self.shape)
+        return places, np.bincount(places).max(initial=0) <= 1
 
     def points(self, matrices: np.ndarray) -> np.ndarray:
         """The inverse of `matrices`, for a layout made from a mask."""

@@ -63,6 +63,7 @@ class Model:
         #: An autonomous system's pair holds neither x nor t, so there the names are free.
         self.coordinates = system.coordinates if system.explicit else {}
         self._index: dict[sp.Expr, int] = {}
+        self._jet_atoms: dict[Jet, int] = {}
         self._converted: dict[sp.Expr, Poly] = {}
         self._derivatives: dict[tuple[int, Direction], Poly] = {}
         self._logarithmic_terms: dict[object, list[tuple[Monomial, Element]]] = {}
@@ -106,7 +107,9 @@ class Model:
         )
 
     def jet_atom(self, jet: Jet) -> int:
-        return self._atom(Atom("jet", jet.symbol, jet))
+        if jet not in self._jet_atoms:
+            self._jet_atoms[jet] = self._atom(Atom("jet", jet.symbol, jet))
+        return self._jet_atoms[jet]
 
     def derive(self, polynomial: Poly, direction: Direction) -> Poly:
         return total(

@@ -11,9 +11,9 @@ from flint import fmpq
 
 from symlax.algebra import Element
 from symlax.solving.elimination import GuidedElimination
-from symlax.solving.family import fixed_noise
 from symlax.solving.guided_field import RoundingError
 from symlax.solving.merit import Merit
+from symlax.solving.states import fixed_noise
 
 #: From values [sample, unknown] to their merit. Samples 1 and 2 lie `STEP` away from sample 0.
 Measure = Callable[[np.ndarray], Merit]

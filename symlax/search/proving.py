@@ -26,6 +26,7 @@ from symlax.runner.stopwatch import Stopwatch
 from symlax.search.schedule import Choice, Schedule
 from symlax.solving import tuning
 from symlax.solving.batches import Candidate
+from symlax.solving.matrices import tolerant
 from symlax.solving.merit import Merit
 from symlax.solving.methods import method_of
 from symlax.systems import FIELDS, Pair, System, lam
@@ -83,7 +84,7 @@ class ProvedPairs:
         self._are_equivalent, self._stopwatch = are_equivalent, stopwatch
         self.genuine: list[Found] = []
         self.partial: list[Found] = []
-        self.fakes = self.unrounded = self.side_proofs = 0
+        self.fakes = self.unrounded = self.side_proofs = self._sums = 0
         self.takes_hollow = False
         self._pool: list[_Block] = []
         self._hollow: list[_Block] = []
@@ -110,9 +111,13 @@ class ProvedPairs:
         if not _adds_to(self._pool, block):
             return
         self._pool.append(block)
-        if len(self._pool) > 1 and judge.suffices(_total(self._pool)):
+        if self._sums < tuning.PROMPT_SUMS and self._has_a_sum():
             choice.spent += tuning.PROOF_EFFORT
             self._prove_sum(self._pool)
+
+    def _has_a_sum(self) -> bool:
+        pool = self._pool
+        return len(pool) > 1 and self._schedule.stage(pool[-1].choice).judge.suffices(_total(pool))
 
     def take_direct(self, pairs: Iterable[Pair], keep_partial: bool = False) -> None:
         """Keep the first of these exact pairs that is genuine."""
@@ -138,9 +143,15 @@ class ProvedPairs:
                 self.offer(block.choice, block.candidate, is_heard=True)
 
     def prove_a_block(self) -> None:
-        """Blocks wait to be rounded until the search drags on. They may be `partial` pairs."""
+        """Blocks wait to be rounded until the search drags on. They may be `partial` pairs.
+
+        So does their sum, once the first few have failed.
+        """
         waiting = [block for block in self._pool if not block.is_proved]
-        if waiting:
+        if self._sums >= tuning.PROMPT_SUMS and self._has_a_sum():
+            self.side_proofs += 1
+            self._prove_sum(self._pool)
+        elif waiting:
             self.side_proofs += 1
             block = max(waiting, key=lambda b: b.merit.ranks)
             if not self._prove_alone(block):
@@ -161,8 +172,8 @@ class ProvedPairs:
         self.unrounded += rounded is None
 
     def _rounded(self, choice: Choice, candidate: Candidate) -> Rounded | None:
-        stage, size = self._schedule.stage(choice), choice.size
-        with self._stopwatch("rounding"), np.errstate(all="ignore"):
+        stage, size, rounded = self._schedule.stage(choice), choice.size, None
+        with self._stopwatch("rounding"), tolerant():
             if not stage.is_gauge_free:
                 ansatz = stage.filling(size), stage.problem(size), stage.units(size)
                 return round_in_ansatz(*ansatz, stage.judge, candidate.point)
@@ -172,7 +183,7 @@ class ProvedPairs:
                 other = round_pair(stage.table, stage.judge, tensors, candidate.merit)
                 if other and other.is_real and other.merit.keeps(rounded.merit):
                     return other
-            return rounded
+        return rounded
 
     def _wants_real_form(self, choice: Choice) -> bool:
         """Whether the field equations are real, and their pair may change its size."""
@@ -204,6 +215,7 @@ class ProvedPairs:
                 blocks = rest
         if len(blocks) == 1 and blocks[0].is_proved:
             return
+        self._sums += 1
         spoilt = [block for block in blocks if self._round(block) is None]
         if not spoilt and judge.suffices(_total(blocks)):
             self._record(blocks, self._judged([b.rounded for b in blocks if b.rounded]))
@@ -286,6 +298,7 @@ class ProvedPairs:
             "pool": list(map(numbers, self._pool)),
             "hollow": list(map(numbers, self._hollow)),
             "counts": [self.fakes, self.unrounded, self.side_proofs, self.takes_hollow],
+            "sums": self._sums,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -309,6 +322,7 @@ class ProvedPairs:
                 if is_rounded:
                     self._round(blocks[-1])
         self.fakes, self.unrounded, self.side_proofs, self.takes_hollow = state["counts"]
+        self._sums = state.get("sums", 0)
 
 
 def _price(found: Found) -> float:

@@ -207,10 +207,9 @@ def _attempt(
     if not seconds:
         return None
     search = _search_on_worker(problem, threading.get_ident())
-    attempt = None
     with Deadline(seconds):
-        attempt = search.proved.attempt(search.schedule.named(choice), report.candidates[-1])
-    return attempt
+        return search.proved.attempt(search.schedule.named(choice), report.candidates[-1])
+    return None  # at Ctrl-C
 
 
 @lru_cache(maxsize=16)

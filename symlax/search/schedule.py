@@ -105,8 +105,12 @@ class Schedule:
         weights = _levels(system, ansatz)
         self.levels = list(weights)
         sizes = {ansatz.size: (1.0, 1.0)} if ansatz.size else method_of(system.kind).sizes()
+
+        def power(size: int) -> float:
+            return tuning.LARGE_SIZE_POWER if size > min(sizes) and system.kind.extended else 1
+
         self.choices = [
-            Choice(level, size, is_graded, weights[level] * kinds[is_graded])
+            Choice(level, size, is_graded, weights[level] ** power(size) * kinds[is_graded])
             for level in self.levels
             for size, kinds in sizes.items()
             for is_graded in (False, True)
@@ -226,7 +230,7 @@ class Schedule:
                     expected=max(effort, choice.setup_effort),
                     allowance=tuning.FIRST_ALLOWANCE + tuning.ALLOWANCE_SHARE * choice.spent,
                     has_rivals=bool(self._awaited[choice]),
-                    is_heard=choice.promising + 1 >= choice.failures**2 / 2,
+                    is_heard=choice.promising + 1 >= tuning.DEAFNESS * choice.failures**2,
                     seen=choice.seen,
                 )
             )

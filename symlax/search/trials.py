@@ -13,7 +13,7 @@ from symlax.ansatz.gradings import Gradings, usable
 from symlax.ansatz.layout import Layout
 from symlax.solving import tuning
 from symlax.solving.batches import BatchReport, BatchSolver
-from symlax.solving.matrices import clearance, unsolvability
+from symlax.solving.matrices import clearance, tolerant, unsolvability
 from symlax.solving.problem import Problem
 from symlax.solving.states import gaussian
 
@@ -111,7 +111,8 @@ class Task:
 
 
 def perform(task: Task) -> BatchReport:
-    with np.errstate(all="ignore"):
+    report = BatchReport(effort=task.effort)
+    with tolerant():
         report = task.trial(task.effort, np.random.default_rng(task.seed))
     if task.sequel and report.has_enough:
         report.sequel = task.sequel(task.choice, report)

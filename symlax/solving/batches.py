@@ -155,8 +155,8 @@ class BatchSolver:
 def _dependence(first: np.ndarray, needs: np.ndarray) -> np.ndarray:
     """How many of the variables each first matrix holds, apart from its trace."""
     size = first.shape[-1]
-    first = first - np.einsum("sfii,jk->sfjk", first, np.eye(size) / size)
-    norms = np.linalg.norm(first, axis=(2, 3))
+    squares = (first.real**2 + first.imag**2).sum(axis=(2, 3))
+    norms = np.abs(squares - np.abs(np.trace(first, axis1=2, axis2=3)) ** 2 / size) ** 0.5
     return ((norms > 1e-3 * norms.max(axis=1, keepdims=True) + 1e-4) @ needs.T).sum(axis=1)
 
 

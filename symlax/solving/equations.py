@@ -44,7 +44,7 @@ class Equations:
     def effort(self) -> float:
         """Roughly the seconds of one step of one start, for a budget that ignores the clock."""
         widths = np.bincount(self.row)
-        return 1e-9 * (100 + 2 * len(self.row) + 0.5 * (widths**2).sum() + 0.03 * self.count**3)
+        return 5e-10 * (200 + 3 * len(self.row) + 0.5 * (widths**2).sum() + 0.03 * self.count**3)
 
     def keeping(self, alive: np.ndarray) -> Equations:
         """The equations in which the other unknowns are zero."""

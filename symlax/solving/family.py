@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 import numpy as np
 
 from symlax.solving import tuning
@@ -11,15 +9,7 @@ from symlax.solving.damping import FREE
 from symlax.solving.matrices import null_space
 from symlax.solving.merit import Judge, Merit
 from symlax.solving.problem import Problem
-from symlax.solving.states import gaussian
-
-
-@lru_cache(maxsize=256)
-def fixed_noise(seed: int, *shape: int) -> np.ndarray:
-    """Seeding costs as much as solving a small problem."""
-    noise = gaussian(np.random.default_rng(seed), *shape)
-    noise.flags.writeable = False
-    return noise
+from symlax.solving.states import fixed_noise
 
 
 def tangents(problem: Problem, point: np.ndarray, free: np.ndarray) -> np.ndarray:

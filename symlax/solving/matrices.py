@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 import numpy as np
 
 from symlax.solving import tuning
-from symlax.solving.states import gaussian
+from symlax.solving.states import fixed_noise
+
+
+@contextmanager
+def tolerant() -> Iterator[None]:
+    """Wild numbers, or the rare matrix on which LAPACK gives up, cost only the work in hand."""
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+        yield
 
 
 def row_space(rows: np.ndarray, tolerance: float = tuning.RANK_TOLERANCE) -> np.ndarray:
@@ -35,8 +45,8 @@ def clearance(matrices: np.ndarray) -> np.ndarray:
     indices that another random element never leaves.
     """
     count, functions, size, _ = matrices.shape
-    weights = gaussian(np.random.default_rng(0), 3, functions)
-    p, q, r = np.einsum("kf,sfij->ksij", weights, matrices)
+    mixed = fixed_noise(0, 3, functions) @ matrices.reshape(count, functions, size * size)
+    p, q, r = mixed.reshape(count, 3, size, size).swapaxes(0, 1)
     scale = np.linalg.norm(matrices.reshape(count, -1), axis=1)[:, None, None] / size**0.5 + 1e-30
     values, vectors = np.linalg.eig((p + p @ q / scale) / scale)
     gaps = np.abs(values[:, :, None] - values[:, None, :]) + np.eye(size)
@@ -52,7 +62,7 @@ def clearance(matrices: np.ndarray) -> np.ndarray:
 
 def unsolvability(matrices: np.ndarray) -> np.ndarray:
     """How far each set is from generating a solvable algebra, by Cartan's criterion."""
-    weights = gaussian(np.random.default_rng(0), 4, matrices.shape[1])
+    weights = fixed_noise(0, 4, matrices.shape[1])
     scale = np.linalg.norm(matrices.reshape(len(matrices), -1), axis=1) + 1e-30
     p, q, r, s = np.einsum("kf,sfij->ksij", weights, matrices) / scale[:, None, None]
     inner = p @ q - q @ p

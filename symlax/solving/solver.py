@@ -54,11 +54,11 @@ class SparseSolver:
         self.count = count = equations.count
         self._effort = equations.effort
         row, rows = equations.row, np.arange(equations.rows + 1)
-        pattern = np.unique(
+        pattern = np.sort(
             np.concatenate([row, row, rows[:-1]]) * (count + 1)
             + np.concatenate([equations.p, equations.q, np.full(equations.rows, count)])
         )
-        owner, columns = np.divmod(pattern, count + 1)
+        owner, columns = np.divmod(pattern[np.diff(pattern, prepend=-1) > 0], count + 1)
         column_start = np.searchsorted(owner, rows)
         # Rows of the normal matrix come in pairs; the residual is one more, after the unknowns.
         index = np.arange((count + 2) // 2 * 2)

@@ -45,7 +45,7 @@ def field_starts(
     scale = _one_of(draw, count, 1, 1, 2.5)
     points = gaussian(draw, count, problem.count) * first * scale
     points = np.where(draw.random((count, 1)) < 0.4, points.real * 2**0.5, points)
-    points *= draw.random(points.shape) < _one_of(draw, count, 1, 1, 1, 0.5)
+    points *= draw.random(points.shape) < _one_of(draw, count, 1, 1, 0.5, 0.3, 0.15)
     held = np.tile(first * FIRST_STEP, (count, 1))
     beside = np.flatnonzero(first & (i != j))
     if not len(beside):

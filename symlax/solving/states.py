@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -31,6 +32,14 @@ def _value_and_slope(atom: Atom, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def gaussian(draw: np.random.Generator, *shape: int) -> np.ndarray:
     """Complex normal numbers of mean square 1."""
     return draw.standard_normal((*shape, 2)).view(complex)[..., 0] * np.sqrt(0.5)
+
+
+@lru_cache(maxsize=256)
+def fixed_noise(seed: int, *shape: int) -> np.ndarray:
+    """Seeding costs as much as solving a small problem."""
+    noise = gaussian(np.random.default_rng(seed), *shape)
+    noise.flags.writeable = False
+    return noise
 
 
 class RandomStates:

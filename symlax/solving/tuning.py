@@ -70,8 +70,10 @@ BESIDE_FRAMES = 0.15
 #: The weight of quadratic polynomials over the equations' denominators, where there are any.
 DIVIDED_WEIGHT = 0.5
 #: Weights of (dense, graded) matrices by size.
-SIZES = {2: (1.0, 0.6), 3: (0.4, 0.7), 4: (0.1, 0.5), 5: (0.02, 0.17), 6: (0.01, 0.1)}
-MECHANICS_SIZES = {2: (1.0, 0.7), 3: (0.15, 0.5), 4: (0.04, 0.8), 5: (0.01, 0.1), 6: (0.01, 0.1)}
+SIZES = {2: (1.0, 0.3), 3: (0.25, 0.9), 4: (0.05, 0.7), 5: (0.01, 0.17), 6: (0.01, 0.1)}
+MECHANICS_SIZES = {2: (1.0, 0.5), 3: (0.07, 0.45), 4: (0.02, 1.0), 5: (0.01, 0.07), 6: (0.01, 0.07)}
+#: Large field pairs mostly have simple entries, so for them the weight of a basis has this power.
+LARGE_SIZE_POWER = 2.0
 #: Beside a stated basis, the weights of a wider partner and of one more x-derivative.
 WIDER_WEIGHT = 0.2
 DERIVATIVE_WEIGHT = 0.3
@@ -81,7 +83,7 @@ NO_GRADING_FACTOR = 0.3
 ENTRY_EFFORT = 0.004
 #: After so many starts, a (dense, graded) ansatz has half its share. Fewer leave a cheap but
 #: fruitless ansatz sooner, and miss a pair that few starts reach.
-HALVING_STARTS = (300, 1500)
+HALVING_STARTS = (100, 600)
 #: Past this a start takes so long that an ansatz is tried only if the user asks for it.
 MOST_UNKNOWNS = 420
 #: A task gets this share of what its ansatz has had, within these bounds. Longer tasks have less
@@ -97,7 +99,7 @@ TURNS_PER_LEAD, SHORT_LEAD = 8, 16
 LEAD_PER_EFFORT, LONGEST_LEAD = 2.0, 1024
 #: A grading is put off while it would cost more than this, plus this share of what its ansatz has
 #: had. More reaches large gradings sooner, and delays all other ansätze.
-FIRST_ALLOWANCE, ALLOWANCE_SHARE = 0.008, 0.5
+FIRST_ALLOWANCE, ALLOWANCE_SHARE = 0.007, 0.5
 #: A grading's promise falls with this power of its batches among so many of the latest. More
 #: reaches rare gradings sooner, and misses more pairs in the frequent ones.
 REPEAT_POWER, MOST_SEEN = 1.5, 1000
@@ -126,7 +128,7 @@ START_STEPS = 14
 #: A step of a rough solve, over one in full precision.
 ROUGH_SHARE = 0.65
 #: The first batch on a dense ansatz, and one on a grading, over the cube of the unknowns.
-DENSE_EFFORT, GRADED_EFFORT = 9e-9, 3e-9
+DENSE_EFFORT, GRADED_EFFORT = 6e-9, 2e-9
 #: One product of basis functions in a table, without and with relations to reduce by.
 PRODUCT_EFFORT = 1e-5
 REDUCED_PRODUCT_EFFORT = 8e-5
@@ -144,6 +146,12 @@ IMPROVING_EFFORT = 0.05
 #: The k-th pair that is not enough by itself is proved at the effort FIRST · GROWTH^k.
 PARTIAL_FIRST = 0.7
 PARTIAL_GROWTH = 1.5
+#: Direct sums that are tried at once. Later ones wait their turn among those pairs, for rounding
+#: them runs on one core.
+PROMPT_SUMS = 3
+#: After k fakes, an ansatz is heard again at its (k² times this)-th promising solution. Less wastes
+#: time on fakes; more lets them hide a true pair.
+DEAFNESS = 0.1
 #: Partial pairs that are kept and shown.
 MOST_PARTIAL = 3
 #: Seconds past the time limit for proving what was put off.
