@@ -82,8 +82,8 @@ class FamilyProblem(TableProblem):
     def solve(self) -> Solver:
         return partial(self._drawing, self.solve_all)
 
-    def normalised(self, weights: np.ndarray) -> Solver:
-        return partial(self._drawing, super().normalised(weights))
+    def _with_row(self, p: np.ndarray, q: np.ndarray, value: np.ndarray) -> Solver:
+        return partial(self._drawing, super()._with_row(p, q, value))
 
     def matrices(self, points: np.ndarray) -> np.ndarray:
         return self.layout.matrices(points[:, : self.count])

@@ -79,7 +79,9 @@ class ProvedPairs:
         carry_back: Callable[[Pair], Pair],
         are_equivalent: Callable[[Pair, Pair], bool],
         stopwatch: Stopwatch,
+        wanted: int,
     ) -> None:
+        self._wanted = wanted
         self._system, self._schedule, self._carry_back = system, schedule, carry_back
         self._are_equivalent, self._stopwatch = are_equivalent, stopwatch
         self.genuine: list[Found] = []
@@ -199,9 +201,13 @@ class ProvedPairs:
         block.is_proved = True
         if attempt:
             self._take_rounded(block, attempt.rounded)
-        elif rounded := self._round(block):
-            attempt = Attempt(rounded, self._judged([rounded]))
-        verdict = self._record([block], attempt.judged) if attempt else "none"
+        rounded = block.rounded if attempt else self._round(block)
+        if rounded is None:
+            return False
+        price = rounded.price(self._can_be_real(block.choice))
+        if len(self.genuine) == self._wanted == 1 and price >= self.genuine[0].price:
+            return False  # whatever its verdict, the pair in hand reads better
+        verdict = self._record([block], attempt.judged if attempt else self._judged([rounded]))
         # In mechanics a block with H alone is a fake, and yet a good summand.
         has_integrals = method_of(self._system.kind).is_scalable and len(block.merit.gained) > 0
         return verdict == "partial" or (verdict == "fake" and has_integrals)

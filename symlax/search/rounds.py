@@ -53,7 +53,9 @@ class PairSearch:
                 return compare_pairs(system, one, other).outcome != "different"
 
         carry_back = change.backward if change else lambda pair: pair
-        self.proved = ProvedPairs(system, self.schedule, carry_back, are_alike, self.stopwatch)
+        self.proved = ProvedPairs(
+            system, self.schedule, carry_back, are_alike, self.stopwatch, pairs
+        )
 
     def run(
         self,

@@ -128,8 +128,8 @@ def _darboux_forms(size: int, tensor: list[Term]) -> Iterator[Space]:
         (min(a, b) * size + max(a, b), a, size + b, -1.0) for a in range(size) for b in range(size)
     ]
     row, p, q, value = map(np.array, zip(*terms, strict=True))
-    normal = np.concatenate([gaussian(draw, size), np.zeros(size), [-1]])
-    equations = Equations.collect(one, row, p, q, value + 0j).with_row(normal)
+    normal = np.arange(size), np.full(size, one), gaussian(draw, size)
+    equations = Equations.collect(one, row, p, q, value + 0j).with_row(*normal)
     starts = gaussian(draw, 16 * size, one) * draw.choice([0.03, 0.2, 1], (16 * size, 1))
     outcome = SparseSolver(equations)(starts, np.array(FREE), 1e-3, 80)
     forms = outcome.points[outcome.solved].reshape(-1, size)

@@ -53,15 +53,14 @@ class Equations:
         terms = self.row[kept], number[self.p[kept]], number[self.q[kept]], self.value[kept]
         return Equations.collect(number[-1], *terms)
 
-    def with_row(self, weights: np.ndarray) -> Equations:
-        """Add the equation Σ weights·x = 0, where the last x is 1."""
-        p = np.flatnonzero(weights)
+    def with_row(self, p: np.ndarray, q: np.ndarray, value: np.ndarray) -> Equations:
+        """Add the equation Σ value·x[p]·x[q] = 1."""
         return Equations(
             self.count,
-            np.concatenate([self.row, np.full(len(p), self.rows)]),
-            np.concatenate([self.p, p]),
-            np.concatenate([self.q, np.full(len(p), self.count)]),
-            np.concatenate([self.value, weights[p]]),
+            np.concatenate([self.row, np.full(len(p) + 1, self.rows)]),
+            np.concatenate([self.p, np.minimum(p, q), [self.count]]),
+            np.concatenate([self.q, np.maximum(p, q), [self.count]]),
+            np.concatenate([self.value, value, [-1]]),
         )
 
     def jacobian(self, point: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from symlax.ansatz.layout import Layout
 from symlax.ansatz.table import Terms
-from symlax.solving.equations import Equations, flatness
+from symlax.solving.equations import Equations, flatness, matches
 from symlax.solving.solver import Outcome, SparseSolver
 
 
@@ -104,10 +104,33 @@ class TableProblem:
 
     def normalised(self, weights: np.ndarray) -> Solver:
         layout = self.layout
-        row = np.zeros(self.equations.count + 1, dtype=complex)
-        np.add.at(row, layout.unknown, weights[layout.f, layout.i, layout.j] * layout.weight)
-        row[-1] -= 1
-        return self.backend(self.equations.with_row(row))
+        value = weights[layout.f, layout.i, layout.j] * layout.weight
+        places = np.flatnonzero(value)
+        ones = np.full(len(places), self.equations.count)
+        return self._with_row(layout.unknown[places], ones, value[places])
+
+    def non_abelian(
+        self, left: np.ndarray, right: np.ndarray, weights: np.ndarray, norm: float
+    ) -> Solver:
+        """A solver that also demands Σ weights·[Σ left·matrices, Σ right·matrices] = 1.
+
+        The equation's coefficients are scaled to this `norm`.
+        """
+        layout = self.layout
+        first, second = np.flatnonzero(left[layout.f]), np.flatnonzero(right[layout.f])
+        parts = []
+        for a, b, sign in ((first, second, 1), (second, first, -1)):
+            inner = matches(layout.j[a], layout.i[b])
+            a, b = a[inner[0]], b[inner[1]]
+            one, other = (a, b)[::sign]
+            value = left[layout.f[one]] * right[layout.f[other]] * weights[layout.i[a], layout.j[b]]
+            parts.append((a, b, sign * value * layout.weight[a] * layout.weight[b]))
+        a, b, value = map(np.concatenate, zip(*parts, strict=True))
+        value *= norm / (np.linalg.norm(value) or 1)
+        return self._with_row(layout.unknown[a], layout.unknown[b], value)
+
+    def _with_row(self, p: np.ndarray, q: np.ndarray, value: np.ndarray) -> Solver:
+        return self.backend(self.equations.with_row(p, q, value))
 
     def matrices(self, points: np.ndarray) -> np.ndarray:
         return self.layout.matrices(points)

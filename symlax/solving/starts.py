@@ -10,7 +10,7 @@ import numpy as np
 from symlax.ansatz.table import Terms
 from symlax.solving import tuning
 from symlax.solving.damping import ALWAYS, FIRST_STEP
-from symlax.solving.problem import Problem, Solver
+from symlax.solving.problem import Problem, Solver, TableProblem
 from symlax.solving.states import gaussian
 
 
@@ -33,7 +33,7 @@ def _one_of(draw: np.random.Generator, count: int, *options: float) -> np.ndarra
 
 
 def field_starts(
-    problem: Problem, split: int, count: int, draw: np.random.Generator
+    problem: Problem, split: int, count: int, draw: np.random.Generator, most_pins: int = 99
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draw A_x, and let the first step solve for A_t. Returns the points and how they are held.
 
@@ -53,7 +53,7 @@ def field_starts(
     i, j, lots = i[beside], j[beside], draw.random((count, len(beside)))
     pins = _one_of(draw, count, 0, 1, 1, 1, *[size - 1] * 7, size)[:, 0]
     starts, branch = np.arange(count), np.tile(np.arange(size), (count, 1))
-    for pin in range(size):
+    for pin in range(min(size, most_pins)):
         chosen = (lots + (branch[:, i] == branch[:, j])).argmin(axis=1)
         lots[starts, chosen] = 2
         place = starts[pins > pin], beside[chosen[pins > pin]]
@@ -64,7 +64,19 @@ def field_starts(
 
 
 def launch_fields(problem: Problem, terms: Terms, count: int, draw: np.random.Generator) -> Launch:
-    return Launch(problem.solve, *field_starts(problem, terms.split, count, draw))
+    """Most starts end at commuting matrices, so most batches demand one commutator's size.
+
+    It is that of A_x with A_t, or of the part of A_x that moves with all of A_x.
+    """
+    style = draw.random()
+    if style < 0.25 or problem.is_rigid or not isinstance(problem, TableProblem):
+        return Launch(problem.solve, *field_starts(problem, terms.split, count, draw))
+    is_first = np.arange(terms.count) < terms.split
+    left, right = gaussian(draw, 2, terms.count) * [is_first, is_first ^ (style < 0.78)]
+    if style >= 0.78:
+        left[: terms.split] *= terms.speeds.any(axis=0)
+    solve = problem.non_abelian(left, right, gaussian(draw, *problem.shape[1:]), 4.5)
+    return Launch(solve, *field_starts(problem, terms.split, count, draw, most_pins=1))
 
 
 def launch_mechanics(
