@@ -20,7 +20,7 @@ from symlax.conserved.search import (
     polynomial_laws,
 )
 from symlax.conserved.stopping import TIME_LIMIT, running_for
-from symlax.errors import InputError
+from symlax.errors import InputError, LimitError
 from symlax.language import limits
 from symlax.language.names import unused_name
 from symlax.proof.conservation import Law, Trial, tried
@@ -96,15 +96,19 @@ def find(
     if not system.kind.extended and (request.order, request.count) != (None, None):
         raise InputError("'order' and 'count' are for fields. In mechanics, give a degree.")
     found, finished = Findings(request.pair, notes=list(notes), terms=request.terms), False
+    search = system.kind.pick(
+        fields=_fields, mechanics=_mechanics, driven=_mechanics, lattice=_lattice
+    )
+    why = " where its ansatz grew too large"
     with running_for(time_limit) as run:
-        search = system.kind.pick(
-            fields=_fields, mechanics=_mechanics, driven=_mechanics, lattice=_lattice
-        )
-        search(found, system, request, run.meter, known)
-        finished = True
+        try:
+            search(found, system, request, run.meter, known)
+            finished = True
+        except OutOfWork as error:
+            why = f": {error}" if isinstance(error, LimitError) else why
     if not finished:
-        why = f"at {run.stopped_at}" if run.stopped_at else "where its expressions grew too large"
-        found.notes.append(f"The search stopped {why}.")
+        why = f" at {run.stopped_at}" if run.stopped_at else why
+        found.notes.append(f"The search stopped{why}.")
         found.trials += [Trial(f, None, None) for f in request.test[len(found.trials) :]]
     return found, run.interrupted
 

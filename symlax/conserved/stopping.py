@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from symlax.proof.work import CTRL_C, Meter, OutOfWork
+from symlax.proof.work import CTRL_C, Meter, OutOfTime
 from symlax.runner import Deadline
 from symlax.runner.watch import watched
 
@@ -25,9 +25,9 @@ class Run:
 
 @contextmanager
 def running_for(seconds: float | None) -> Iterator[Run]:
-    """The block is left quietly when it is time to stop, or when its expressions grow too large."""
+    """The block is left quietly when it is time to stop."""
     run = Run(Meter(0, None))
-    with Deadline(seconds) as deadline, watched(deadline) as watch, suppress(OutOfWork):
+    with Deadline(seconds) as deadline, watched(deadline) as watch, suppress(OutOfTime):
         run.meter = Meter(0, watch)
         run.meter.lift_limit()
         yield run

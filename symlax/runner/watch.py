@@ -26,10 +26,13 @@ _MOST_BYTES = 1_400_000_000  # past this, no grace is given
 MEMORY_LIMIT = "the memory limit"
 GRACE_SECONDS = 0.5
 #: For work that is meant to go on a little: the last rounding of a search, or the last tests.
-LONG_GRACE_SECONDS = 1.2
+LONG_GRACE_SECONDS = 1.0
 _PAUSE_SECONDS = 0.2  # in which whoever caught `Overdue` builds a result
 _TICK_SECONDS = 0.05
-_EXACT = ("sympy.", "symlax.algebra.", "symlax.proof.", "symlax.conserved.", "symlax.pairs.")
+_EXACT = (
+    "sympy.",
+    *(f"symlax.{p}." for p in ("algebra", "proof", "conserved", "pairs", "rmatrix")),
+)
 # An exception from outside could leave these with a lock held, or with half a module or file.
 _FRAGILE = ("importlib", "_frozen_importlib", "numba", "llvmlite", "torch", "symlax.codegen.cache")
 _STURDY = ("sympy.", "mpmath.", "symlax.", "fractions")
