@@ -82,7 +82,8 @@ class Layout:
         if are_distinct:
             result[:, places] = padded[:, self.unknown] * self.weight
         else:
-            np.add.at(result, (slice(None), places), padded[:, self.unknown] * self.weight)
+            columns: Any = slice(None), places
+            np.add.at(result, columns, padded[:, self.unknown] * self.weight)
         return result.reshape(-1, *self.shape)
 
     @cached_property

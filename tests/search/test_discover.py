@@ -81,7 +81,7 @@ def test_an_elliptic_family_comes_with_its_curve(file, discover):
 
 
 def test_an_algebraic_number_is_exact(discover):
-    result = discover("H = (px**2 + py**2)/2 + x**2 + x*y + y**2/2")
+    result = discover("H = (px**2 + py**2)/2 + x**2 + x*y + y**2/2", size=2)
     assert result.verdict == "genuine"
     assert result.pair.first.has(sp.sqrt(5)) or result.pair.curve
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -9,10 +10,13 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import symlax
 from symlax.ansatz.bases import Level
+from symlax.search import schedule
+from symlax.search.trials import perform
 from symlax.solving import tuning
 
 
@@ -36,6 +40,7 @@ def wait_for_turns(path, process, turns):
 
 def test_any_number_of_workers_gives_the_same_result(discover, monkeypatch):
     monkeypatch.setattr(tuning, "INLINE_EFFORT", 0)
+    monkeypatch.setattr(tuning, "PROCESS_EFFORT", 0.1)
     for name, starts in (("boussinesq", 20_000), ("kdv-burgers", 15_000)):
         assert outcome(discover(name, starts=starts, jobs=3)) == outcome(
             discover(name, starts=starts)
@@ -98,6 +103,45 @@ def test_a_checkpoint_of_format_1_resumes(discover, tmp_path):
     path.write_bytes(Path(__file__).with_name("saved-checkpoint-1.json").read_bytes())
     assert discover("henon-heiles", checkpoint=path, starts=1).starts == 1536
     assert discover("henon-heiles", checkpoint=path, starts=1537).starts > 1536
+
+
+def test_a_checkpoint_saved_between_rounds_resumes(discover, tmp_path):
+    path = tmp_path / "run.json"
+    path.write_bytes(Path(__file__).with_name("saved-checkpoint-2.json").read_bytes())
+    assert discover("phi4", checkpoint=path, size=2, starts=1).starts == 1568
+    assert discover("phi4", checkpoint=path, size=2, starts=1569).starts > 1568
+
+
+def test_pauses_change_nothing_though_turns_are_planned_ahead(discover, tmp_path):
+    path = tmp_path / "run.json"
+    for starts in (3000, 5000, 7000):
+        resumed = discover("kdv-burgers", checkpoint=path, starts=starts, jobs=2)
+        assert json.loads(path.read_text())["state"]["schedule"]["planned"]
+    assert outcome(resumed) == outcome(discover("kdv-burgers", starts=7000))
+
+
+@pytest.mark.parametrize("name", ["boussinesq", "euler-top", "u_t = u_xxx + 6*u*u_x + u_x"])
+def test_a_worker_rounds_and_proves_as_the_caller_would(discover, monkeypatch, name):
+    own = discover(name)
+    # A task that has travelled runs as it does in another process.
+    monkeypatch.setattr(schedule, "perform", lambda task: perform(pickle.loads(pickle.dumps(task))))
+    travelled = discover(name)
+    assert outcome(travelled) == outcome(own)
+    assert "rounding" in own.seconds
+    assert "rounding" not in travelled.seconds or name == "boussinesq"  # it proves a block too
+
+
+def test_a_failure_of_lapack_costs_one_task(discover, monkeypatch):
+    failures, eig = [np.linalg.LinAlgError()] * 2, np.linalg.eig
+
+    def unreliable(matrices):
+        if failures:
+            raise failures.pop()
+        return eig(matrices)
+
+    monkeypatch.setattr(np.linalg, "eig", unreliable)
+    assert discover("kdv").verdict == "genuine"
+    assert not failures
 
 
 def reorder_the_tables(monkeypatch):

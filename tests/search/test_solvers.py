@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 import symlax
 from symlax import Ansatz
 from symlax.ansatz.bases import Level
-from symlax.solving.damping import ALWAYS
+from symlax.solving import tuning
+from symlax.solving.damping import ALWAYS, ROUGH
 from symlax.solving.dense import Arrays, TorchBackend
 from symlax.solving.generated import GeneratedProblem
 from symlax.solving.solver import SparseSolver
@@ -31,6 +32,35 @@ def test_numba_and_torch_take_the_same_steps(stage, seed):
     )
     np.testing.assert_allclose(ours.points, theirs.points, atol=1e-8)
     np.testing.assert_allclose(ours.costs, theirs.costs, rtol=1e-6, atol=1e-12)
+
+
+def test_single_precision_reaches_the_same_solutions():
+    stage = Stage(symlax.as_system("boussinesq"), Ansatz(), Level(1), Engine())
+    problem = stage.problem(3)
+    assert problem.count > tuning.SINGLE_PRECISION_UNKNOWNS
+    starts, held = field_starts(problem, stage.terms.split, 64, np.random.default_rng(0))
+    rough, fine = (problem.solve(starts, held, 0.1, 60, rough=flag) for flag in (True, False))
+    reached = rough.costs < ROUGH
+    assert (reached == fine.solved).mean() > 0.9
+    assert reached.any()
+    # Its costs are true, and not the rounding errors' luck.
+    assert (problem.solve(rough.points[reached], np.array(ALWAYS), 0.1, 1).costs < 2 * ROUGH).all()
+    assert rough.steps.sum() < fine.steps.sum()
+
+
+def test_a_demanded_commutator_has_its_size_and_the_pair_is_flat(stage):
+    problem, draw = stage.problem(2), np.random.default_rng(0)
+    left, right = gaussian(draw, 2, stage.terms.count)
+    weights = gaussian(draw, 2, 2)
+    starts = field_starts(problem, stage.terms.split, 64, draw, most_pins=1)
+    outcome = problem.non_abelian(left, right, weights, 4.0)(*starts, 0.1, 60)
+    points = outcome.points[outcome.solved]
+    a, b = (np.einsum("f,sfij->sij", mix, problem.matrices(points)) for mix in (left, right))
+    sizes = ((a @ b - b @ a) * weights).sum(axis=(1, 2))
+    assert len(sizes) > 8
+    assert abs(sizes[0]) > 0.1
+    np.testing.assert_allclose(sizes, sizes[0], rtol=1e-8)
+    assert problem.solve(points, np.array(ALWAYS), 0.1, 1).solved.all()
 
 
 def test_a_start_does_not_depend_on_its_neighbours(stage):
