@@ -89,10 +89,11 @@ def launch_mechanics(
     """
     second = problem.homes[0] >= terms.split
     points = gaussian(draw, count, problem.count)
-    points *= np.where(
-        second, _one_of(draw, count, 0.1, 0.25, 0.4, 0.5), _one_of(draw, count, 0, 0, 0, 0.5)
-    )
-    points *= draw.random(points.shape) < _one_of(draw, count, 1, 0.5, 0.3, 0.3)
+    # Tops want a small M, and particles in a potential a sparse one.
+    is_sparse = draw.random((count, 1)) < 0.55
+    scale = np.where(is_sparse, 0.5, _one_of(draw, count, 0.05, 0.1, 0.2))
+    points *= np.where(second, scale, _one_of(draw, count, 0, 0, 0, 0.5))
+    points *= draw.random(points.shape) < np.where(is_sparse, _one_of(draw, count, 0.3, 0.15), 1)
     held = (second & ~points[:, ~second].any(axis=1, keepdims=True)) * FIRST_STEP
     style = draw.random()
     if problem.is_rigid and style < 0.5:
@@ -100,13 +101,30 @@ def launch_mechanics(
     if style > 0.82:
         _hold_a_skeleton(problem, terms, points, held, draw)
         return Launch(problem.solve, points, held)
+    _hold_a_constant(problem, terms, points, held, np.flatnonzero(is_sparse)[::2], draw)
     weights = np.zeros(problem.shape, dtype=complex)
     directions = gaussian(draw, len(terms.speeds), *problem.shape[1:])
     if style > 0.7:
-        points, directions = points.real * 2**0.5 + 0j, directions.real
+        points, directions = points.real + 0j, directions.real
     weights[: terms.split] = np.tensordot(terms.speeds.T, directions, 1)
     weights *= 3 / (np.linalg.norm(weights[problem.homes]) or 1)
-    return Launch(problem.normalised(weights), points, held, _one_of(draw, count, 0.3, 1, 4)[:, 0])
+    return Launch(problem.normalised(weights), points, held, _one_of(draw, count, 0.3, 2, 10)[:, 0])
+
+
+def _hold_a_constant(
+    problem: Problem,
+    terms: Terms,
+    points: np.ndarray,
+    held: np.ndarray,
+    starts: np.ndarray,
+    draw: np.random.Generator,
+) -> None:
+    """In these starts, hold at 1 an entry beside the diagonal of M's first function."""
+    f, i, j = problem.homes
+    places = np.flatnonzero((f == terms.split) & (i != j))
+    if len(places):
+        chosen = places[draw.integers(len(places), size=len(starts))]
+        points[starts, chosen], held[starts, chosen] = 1, ALWAYS
 
 
 def _hold_a_skeleton(

@@ -112,7 +112,7 @@ UNUSABLE_REPEATS = 5
 PRINCIPAL_BATCHES = {5: 12, 6: 6}
 #: The least and most gradings drawn in a task. More find the rare ones, and leave less for
 #: solving.
-GRADING_DRAWS = (300, 2000)
+GRADING_DRAWS = (600, 2000)
 #: A batch gets starts for at least this effort, or its set-up would cost more than they do.
 CHEAP_BATCH = 1.5e-3
 
