@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 _R_SHARE = 0.3  # of the time limit, for r after the pair
 _MOST_ROUNDED = 20
 _ROUNDING_SECONDS = 10
-_LAST_SECONDS = 1.0  # past the time limit, to round what was learned
+_LAST_SECONDS = 0.8  # past the time limit, to round what was learned
 
 
 @keeps_inputs
@@ -85,7 +85,10 @@ def fit_pair(
         learner.sample({}, options.steps)
         return learner, own
 
-    learner, resolved = in_time(deadline, prepared)
+    for_setting_up = Deadline(max(seconds, _LAST_SECONDS))
+    learner, resolved = in_time(for_setting_up, prepared)
+    if for_setting_up.interrupted:
+        raise KeyboardInterrupt
     proved: list[LaxResult | None] = [None] * options.restarts
     r_descent, total = None, options.steps + options.r_steps * follows
     with deadline, Progress("Learning", total, progress) as bar:
