@@ -17,8 +17,8 @@ import pickle
 import select
 import signal
 import sys
-import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from math import comb
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -72,8 +72,7 @@ def run(call: Callable[[], Value], is_costly: bool = True) -> Value:
     parent, child, (source, sink) = os.getpid(), 0, os.pipe()
     with open(source, "rb", buffering=0) as pipe:
         try:
-            with open(sink, "wb") as outlet, warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # of other threads' locks, which flint never takes
+            with open(sink, "wb") as outlet:
                 try:
                     child = os.fork()
                 except OSError:  # no process is to be had
@@ -85,8 +84,9 @@ def run(call: Callable[[], Value], is_costly: bool = True) -> Value:
             if os.getpid() != parent:
                 os._exit(1)
             if child:
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
+                with suppress(OSError):  # a program that ignores SIGCHLD has nothing to wait for
+                    os.kill(child, signal.SIGKILL)
+                    os.waitpid(child, 0)
     has_failed, value = pickle.loads(message)
     if has_failed:
         raise value

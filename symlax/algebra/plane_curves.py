@@ -7,7 +7,6 @@ from typing import Any
 
 from flint import nmod_mat, nmod_poly
 
-from symlax.algebra import costly
 from symlax.errors import LimitError
 
 Curve = Any  # flint.nmod_mpoly, in y and x
@@ -35,7 +34,7 @@ def components(curve: Curve) -> list[Curve]:
     curve /= curve.gcd(curve.derivative(0))
     curve /= curve.gcd(curve.derivative(1))
     try:
-        return [factor for factor, _ in costly.factor(curve)[1]]
+        return [factor for factor, _ in curve.factor()[1]]
     except OverflowError:  # python-flint cannot sort two factors that differ in a large coefficient
         part = _proper_factor(curve)
         return components(part) + components(curve / part)
