@@ -7,9 +7,9 @@ import sys
 
 import pytest
 import sympy as sp
-from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx, fmpq_poly
+from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx, fmpq_poly, nmod
 
-from symlax.algebra import Ring, UnsupportedError, costly, sizes
+from symlax.algebra import Ring, UnsupportedError, costly, elimination, sizes
 from symlax.errors import LimitError
 
 X, Y, Z = fmpq_mpoly_ctx.get(("a", 3), "degrevlex").gens()
@@ -83,3 +83,14 @@ costly.run(lambda: (os.write(out, b"!"), time.sleep(60)))"""
         assert os.read(caller.stdout.fileno(), 1) == b"!"
         caller.kill()
         assert select.select([caller.stdout], [], [], 30)[0] and caller.stdout.read() == b""
+
+
+def test_a_dense_elimination_is_the_same_in_the_copy(monkeypatch):
+    def eliminated():
+        rows = ({j: nmod(pow(j + 2, i, 1009), 1009) for j in range(50)} for i in range(45))
+        done = elimination.Elimination(rows)
+        return done.pivots, done.used
+
+    direct = eliminated()
+    monkeypatch.setattr(elimination, "_LONG_ELIMINATION", 0)
+    assert eliminated() == direct and len(direct[0]) == 45
