@@ -111,11 +111,20 @@ class ProvedPairs:
             if not is_summand:
                 return
         if not _adds_to(self._pool, block):
+            self._pool += [block] * self._may_be_better(block)
             return
         self._pool.append(block)
         if self._sums < tuning.PROMPT_SUMS and self._has_a_sum():
             choice.spent += tuning.PROOF_EFFORT
             self._prove_sum(self._pool)
+
+    def _may_be_better(self, block: _Block) -> bool:
+        """Than those that were proved: their merits may be equal, and their verdicts not."""
+        pool = self._pool
+        if block.is_proved or not all(other.is_proved for other in pool):
+            return False
+        is_new = sum(other.choice is block.choice for other in pool) < tuning.MOST_PARTIAL
+        return is_new and all(block.merit.keeps(other.merit) for other in pool)
 
     def _has_a_sum(self) -> bool:
         pool = self._pool

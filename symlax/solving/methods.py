@@ -95,6 +95,7 @@ _METHODS = {
             if level.degree == 1
         },
         starts=launch_fields,
+        sizes=lambda: tuning.DRIVEN_SIZES,
         judge=DrivenJudge,
         direct=apparent_pairs,
     ),

@@ -72,6 +72,7 @@ DIVIDED_WEIGHT = 0.5
 #: Weights of (dense, graded) matrices by size.
 SIZES = {2: (1.0, 0.3), 3: (0.25, 0.9), 4: (0.05, 0.7), 5: (0.01, 0.17), 6: (0.01, 0.1)}
 MECHANICS_SIZES = {2: (1.0, 0.5), 3: (0.07, 0.45), 4: (0.02, 1.0), 5: (0.01, 0.07), 6: (0.01, 0.07)}
+DRIVEN_SIZES = {2: (1.0, 0.5), 3: (0.1, 0.3), 4: (0.03, 0.15), 5: (0.01, 0.05), 6: (0.01, 0.05)}
 #: Large field pairs mostly have simple entries, so for them the weight of a basis has this power.
 LARGE_SIZE_POWER = 2.0
 #: Beside a stated basis, the weights of a wider partner and of one more x-derivative.
