@@ -14,6 +14,7 @@ from symlax.ansatz import Ansatz
 from symlax.proof.traces import MANY_POLES, pole_count
 from symlax.runner import Checkpoint, Deadline, Progress, Workers
 from symlax.runner.stopwatch import Stopwatch
+from symlax.runner.watch import watched
 from symlax.search.bodies.propose import symmetric_pairs
 from symlax.search.checkpoints import VERSION, upgraded
 from symlax.search.proving import Attempt, ProvedPairs
@@ -74,15 +75,12 @@ class PairSearch:
             schedule.restore(state["schedule"])
             proved.restore(state["proved"])
             self.enough_at = state["enough_at"]
-        elif not (schedule.turns_taken or proved.genuine) and self._ansatz in (
-            Ansatz(),
-            Ansatz(size=2),
-        ):
+        elif not (schedule.turns_taken or proved.genuine):
             with self.stopwatch("ansatz"):
-                proved.take_direct(self._direct_pairs())
-        if not (state or schedule.turns_taken or proved.genuine):
-            with self.stopwatch("ansatz"):
-                proved.take_direct(self._symmetric_pairs(), keep_partial=True)
+                if self._ansatz in (Ansatz(), Ansatz(size=2)):
+                    proved.take_direct(self._direct_pairs())
+                if not proved.genuine:
+                    proved.take_direct(self._symmetric_pairs(), keep_partial=True)
             if deadline.expired and pole_count(self._system) >= MANY_POLES:
                 return  # even the first ansatz would take long to build
         self._narrow()
@@ -209,9 +207,9 @@ def _attempt(
     if not seconds:
         return None
     search = _search_on_worker(problem, threading.get_ident())
-    with Deadline(seconds):
+    with Deadline(seconds) as deadline, watched(deadline, meters=False):
         return search.proved.attempt(search.schedule.named(choice), report.candidates[-1])
-    return None  # at Ctrl-C
+    return None  # it was stopped
 
 
 @lru_cache(maxsize=16)

@@ -21,6 +21,7 @@ import sympy as sp
 from symlax.algebra import Derivation, Element, UnsupportedError
 from symlax.algebra.element import coefficients_in
 from symlax.algebra.linear import by_monomial
+from symlax.algebra.spelling import spell_constant
 from symlax.errors import LimitError
 from symlax.runner import Deadline
 from symlax.solving.guided_field import horner
@@ -250,9 +251,9 @@ class _Ansatz:
         momentum = (ring.d_t(y) + self._at(d(big) + v, own, y)) / self._at(2 * big, own, y)
 
         def factored(element: Element) -> sp.Expr:
-            plain = ring.to_sympy(self._at(element, _index(self._y), y))
+            plain = ring.to_sympy(element := self._at(element, _index(self._y), y))
             waves = [plain.rewrite(sp.exp).expand()] if plain.has(sp.I) else []
-            return _shortest(plain, sp.factor(plain), *waves)
+            return _shortest(plain, spell_constant(ring, element), *waves)
 
         def number(element: Element) -> sp.Expr:
             """A function of y, p and t, multiplied out or by powers of p."""
