@@ -17,6 +17,8 @@ from symlax.ansatz.table import Table
 
 _SPACE_POWERS = np.arange(-3, 4)
 _TIME_POWERS = np.arange(-6, 7)
+# How coarse a subgroup is, and its eighths of the draws.
+_SUBGROUPS = ((0, 3), (1, 1), (1, 1), (2, 1), (2, 1), (2, 1))
 
 
 class Drawn(NamedTuple):
@@ -44,14 +46,16 @@ class Gradings:
         self._needs = needs.astype(np.float32)
         constants = (k for k, f in enumerate(table.functions[: table.split]) if set(f) == {0})
         self._constant = next(constants, None) if table.setting.system.kind.extended else None
-        self._kept: dict[tuple[int, int], Drawn] = {}
+        self._kept: dict[int, tuple[object, Drawn]] = {}
         self._labels = np.random.default_rng(0).integers(1, 2**62, len(vectors))
 
-    def frequent(self, size: int, count: int) -> Drawn:
-        """One draw, which is kept: short tasks could not afford their own."""
-        if (size, count) not in self._kept:
-            self._kept[size, count] = self.masks(size, count, np.random.default_rng(size))
-        return self._kept[size, count]
+    def kept(self, size: int, count: int, number: int) -> Drawn:
+        """The draw of this `number`. The latest is kept, for short tasks could not afford one."""
+        name, drawn = self._kept.get(size, (None, None))  # threads may replace it meanwhile
+        if drawn is None or name != (count, number):
+            drawn = self.masks(size, count, np.random.default_rng([size, number]))
+            self._kept[size] = (count, number), drawn
+        return drawn
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_kept": {}}
@@ -59,7 +63,7 @@ class Gradings:
     def masks(self, size: int, count: int, draw: np.random.Generator) -> Drawn:
         """The distinct masks of `count` draws."""
         masks = np.concatenate(
-            [self._batch(size, count // share, k, draw) for k, share in enumerate((2, 4, 4))]
+            [self._batch(size, count * share // 8, k, draw) for k, share in _SUBGROUPS]
         )
         entries = masks.sum(axis=(1, 2, 3))
         has_partner = masks[:, self._split :].any(axis=(1, 2, 3))

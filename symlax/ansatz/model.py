@@ -212,6 +212,8 @@ class Model:
         return self._converted[expression]
 
     def _convert_new(self, expression: sp.Expr) -> Poly:
+        if expression is sp.S.One:
+            return self.monomial(0)
         if self.is_constant(expression):
             return total([(0, self.constants(expression))])
         if expression.is_Symbol:
@@ -246,7 +248,8 @@ class Model:
             return self.monomial(int(exponent * order) * own)
         if len(polynomial) == 1:
             [(monomial, coefficient)] = polynomial.items()
-            return {monomial * exponent.p: coefficient**exponent.p}
+            is_one = coefficient is self.constants.one
+            return {monomial * exponent.p: coefficient if is_one else coefficient**exponent.p}
         if exponent > 0:
             return reduce(times, [polynomial] * exponent.p)
         factors = sp.Mul.make_args(self._factored(base))

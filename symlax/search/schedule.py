@@ -247,6 +247,7 @@ class Schedule:
                 stage.batch_solver,
                 stage.gradings,
                 choice.size,
+                turn.number,
                 turn.seen,
                 turn.allowance,
                 turn.has_rivals,

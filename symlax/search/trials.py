@@ -41,12 +41,13 @@ class GradedTrial:
     """One batch on each of the gradings that are frequent, large and least often `seen`.
 
     One that would cost more than the `allowance` is put off. If it has `rivals`, tasks that have
-    seen the same, the order is shuffled a little.
+    seen the same, the order is shuffled a little. `number` counts the ansatz's turns.
     """
 
     batch_solver: BatchSolver
     gradings: Gradings
     size: int
+    number: int
     seen: list[int]
     allowance: float
     has_rivals: bool
@@ -56,8 +57,9 @@ class GradedTrial:
         each = tuning.DRAW_EFFORT * self.size**2
         draws = int(min(0.1 * effort / each, most))
         if draws <= least:
-            keys, masks, frequency = self.gradings.frequent(self.size, least)
-            draws = 0 if self.seen else least
+            number, turn = divmod(self.number - 1, tuning.TURNS_PER_DRAW)
+            keys, masks, frequency = self.gradings.kept(self.size, least, number)
+            draws = 0 if turn else least
         else:
             keys, masks, frequency = self.gradings.masks(self.size, draws, draw)
         report = BatchReport(effort=tuning.BATCH_EFFORT + each * draws)

@@ -113,7 +113,9 @@ UNUSABLE_REPEATS = 5
 PRINCIPAL_BATCHES = {5: 12, 6: 6}
 #: The least and most gradings drawn in a task. More find the rare ones, and leave less for
 #: solving.
-GRADING_DRAWS = (600, 2000)
+GRADING_DRAWS = (400, 2000)
+#: Short turns that share one draw. More spend less on drawing, and see fewer symmetries.
+TURNS_PER_DRAW = 3
 #: A batch gets starts for at least this effort, or its set-up would cost more than they do.
 CHEAP_BATCH = 1.5e-3
 
@@ -182,7 +184,7 @@ LARGEST_ENTRY = 1e3
 #: A hollow solution is judged with this chance, or always if that takes less than this effort.
 HOLLOW_CHANCE, CHEAP_MERIT = 0.15, 1.5e-3
 #: Solutions of one batch that are kept, and judged. More miss less, and slow every batch.
-KEPT_PER_BATCH = 64
+KEPT_PER_BATCH = 24
 JUDGED_PER_BATCH = 3
 
 # Telling zero from small. A tighter bound sends noise to be rounded; a looser one loses pairs.
