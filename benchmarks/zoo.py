@@ -1,6 +1,6 @@
 """discover with no hints and default options, on every system that has a genuine pair.
 
-    python benchmarks/zoo.py                 the table, and the ratio to the first paper's recipe
+    python benchmarks/zoo.py                 the table, and the ratio to `paper_recipe.py`
     python benchmarks/zoo.py --disguised 1   renamed, rescaled and mixed, with this seed
     python benchmarks/zoo.py --fresh         the systems that the search was not tuned on
     python benchmarks/zoo.py --explicit      the systems that hold x or t
