@@ -67,7 +67,8 @@ def __getattr__(name: str) -> Any:
         return import_module(f"symlax.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'symlax' has no attribute {name!r}")
-    return getattr(import_module(f"symlax.{_HOMES[name]}"), name)
+    with import_module("symlax.runner.collector").collecting_seldom():
+        return getattr(import_module(f"symlax.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from symlax.results.base import Result
+from symlax.runner.collector import collecting_seldom
 from symlax.runner.files import files_among
 
 Options = ParamSpec("Options")
@@ -16,7 +17,8 @@ def keeps_inputs(verb: Callable[Options, Answer]) -> Callable[Options, Answer]:
 
     @wraps(verb)
     def run(*positional: Options.args, **named: Options.kwargs) -> Answer:
-        result = verb(*positional, **named)
+        with collecting_seldom():
+            result = verb(*positional, **named)
         given = [*positional, *named.values()]
         earlier = [value for value in (*given, result) if isinstance(value, Result)]
         tables = [getattr(named.get("samples"), "table", None)]
