@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations_with_replacement, product
+from itertools import chain, combinations_with_replacement, product
 from math import factorial, prod
 
 from flint import nmod_mat, nmod_poly
@@ -107,8 +107,9 @@ class Completeness:
         given = self.connection, self.matrices, derivation, self.fixed_poles, spectral
         for terms in leading_terms(*given, at):
             for row, term in zip(rows, terms, strict=True):
-                row += term.entries()
-        return len(Span(point.prime, rows)) == len(rows)
+                row += term
+        trials = chain([rows], leading_terms(*given, at, sheared=True))
+        return any(len(Span(point.prime, trial)) == len(rows) for trial in trials)
 
 
 class _Line:

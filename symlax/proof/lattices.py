@@ -64,8 +64,11 @@ class _Judge:
         return self._surface.matrix(self._pair.a_x)
 
     def findings(self) -> Iterator[Finding]:
-        periodic = self._periodic() if self.held else None
-        if periodic is None or _is_solvable(periodic, Point(periodic.states)):
+        # On fewer sites than L has rows, even a genuine pair can look solvable.
+        shortest = sorted({SHORTEST_PERIOD, max(SHORTEST_PERIOD, len(self._pair.a_x))})
+        tried = filter(None, map(self._periodic, shortest if self.held else ()))
+        periodic = next((p for p in tried if not _is_solvable(p, Point(p.states))), None)
+        if periodic is None:
             yield self._by_identities()
             return
         yield Finding(
@@ -97,9 +100,9 @@ class _Judge:
         yield finding
         finding.witness = self._shown()
 
-    def _periodic(self) -> PeriodicPair | None:
+    def _periodic(self, least: int) -> PeriodicPair | None:
         """On the shortest period that is longer than L's reach, and leaves the pair regular."""
-        first = max(SHORTEST_PERIOD, len(self.held) + 1)
+        first = max(least, len(self.held) + 1)
         for period in range(first, first + PERIODS_TRIED + len(self.ring.sites(self._rates()))):
             with suppress(InputError, ZeroDivisionError):
                 periodic = PeriodicPair(self._pair, self._surface, self.held, period)

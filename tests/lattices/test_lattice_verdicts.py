@@ -198,3 +198,13 @@ def test_curves_of_one_shape_are_told_apart():
     curves = [y**2 + 10**k * x * y + x**3 + 5 for k in (3, 15, 17)]
     found = components(curves[0] * curves[1] ** 2 * curves[2] * (x + 1) * (y - 2))
     assert sorted(map(str, found)) == sorted(map(str, curves))
+
+
+@pytest.mark.parametrize("reach", [3, 4])
+def test_a_pair_with_more_rows_than_the_shortest_period(reach, tmp_path):
+    pushes = " + ".join(f"u[n+{k}] - u[n-{k}]" for k in range(1, reach + 1))
+    lax = [[str(int(j == i + 1)) for j in range(reach + 1)] for i in range(reach)]
+    lax.append(["-u[n]", *["0"] * (reach - 1), "lam"])
+    text = f'sites = ["n"]\nfields = ["u"]\nequations = ["u_t[n] = u[n]*({pushes})"]\n'
+    (tmp_path / "lattice.toml").write_text(f"{text}[pair]\nL = {lax}\n")
+    assert symlax.complete(tmp_path / "lattice.toml").verdict == "genuine"

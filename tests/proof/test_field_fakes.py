@@ -1,5 +1,7 @@
 """Field pairs made to fool the proof, and true ones that it has no file for."""
 
+from math import comb
+
 import pytest
 import sympy as sp
 from proof.builders import (
@@ -15,6 +17,7 @@ from proof.builders import (
     verdict,
 )
 
+import symlax
 from symlax.proof import prove
 from symlax.systems import Pair, lam
 from symlax.systems.jets import total_derivative
@@ -117,6 +120,43 @@ def test_an_integrable_part_hidden_in_a_time_derivative():
     rate = total_derivative(hidden, free, t=1) + total_derivative(3 * hidden**2, free, x=1)
     system = fields("u", f"{rate + total_derivative(hidden, free, x=3)} = 0")
     falls_short(system, kdv(hidden, system), "free function")
+
+
+def second_flow(order, folder, hidden=""):
+    """The second flow of D**order + Σ u_k D**k. `hidden` is added to u0, and may hold a field v."""
+    last = order - 2
+    free = fields(
+        " ".join(["v", *(f"u{k}" for k in range(last + 1))]),
+        "v_t = 0",
+        *(f"u{k}_t = 0" for k in range(last + 1)),
+    )
+    extra = sp.sympify(hidden or 0)
+    own = {k: sp.Symbol(f"u{k}") + (0 if k else extra) for k in range(last + 1)} | {order: sp.S.One}
+
+    def slope(value, times):
+        return total_derivative(value, free, x=times)
+
+    equations = [f"v_t = {CHAOS}"] * bool(hidden)
+    for k in range(last + 1):
+        pulls = sum(comb(j, k) * own[j] * slope(own[last], j - k) for j in own if j > k)
+        rate = slope(own[k], 2) + 2 * slope(own.get(k - 1, sp.S.Zero), 1) - 2 * pulls / order
+        rate -= slope(sp.sympify(CHAOS), hidden.count("x")) if hidden and not k else 0
+        equations.append(f"u{k}_t = {rate}")
+    lax = " + ".join(f"({value})*D**{k}" for k, value in own.items())
+    names = [equation.partition("_")[0] for equation in equations]
+    text = f'fields = {names}\nequations = {equations}\n[operators]\nL = "{lax}"\n'
+    (folder / "flow.toml").write_text(f'{text}P = "D**2 + 2*u{last}/{order}"\n')
+    return symlax.operators(folder / "flow.toml")
+
+
+def test_a_scalar_operator_of_high_order_is_genuine(tmp_path):
+    assert second_flow(9, tmp_path).verdict == "genuine"
+
+
+@pytest.mark.parametrize("hidden", ["v_x", "v_xx", "v_xxx"])
+def test_a_chaotic_field_hidden_in_a_scalar_operator(tmp_path, hidden):
+    result = second_flow(3, tmp_path, hidden)
+    assert result.verdict == "partial" and "free function" in result.reason
 
 
 def chiral(f, g):
