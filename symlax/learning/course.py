@@ -271,7 +271,7 @@ class Course:
 def _is_suspect(first: Outcome, data: Trajectories, windows: Windows) -> bool:
     """Whether an accepted H may be a pendulum's first Taylor terms, or may hide weak friction."""
     terms, state = first.formula.terms, list(map(sp.Symbol, data.names.state))
-    if not all(term.is_simple and term.coefficient.q <= 12 for term in terms):
+    if not (first.formula.is_whole or all(t.is_simple and t.coefficient.q <= 12 for t in terms)):
         degrees = [
             sp.total_degree(t.expression, *state)
             for t in terms

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ import sympy as sp
 
 from symlax.learning.library import Library, library_for
 from symlax.learning.model import Model
-from symlax.learning.series import SERIES, further_coefficient, is_cut_short
+from symlax.learning.series import SERIES, further_coefficient, is_cut_short, is_plainly_whole
 from symlax.learning.stepwise import MOST_TERMS, Regression, unit_gram
 from symlax.learning.terms import Shape
 from symlax.learning.windows import Survey, Windows
@@ -41,11 +41,15 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdict:
-    """The terms of the best formula, its error, and the reason if it is not accepted."""
+    """The terms of the best formula, its error, and the reason if it is not accepted.
+
+    One that `is_whole` cannot be a series cut short, and needs no second opinion on that.
+    """
 
     terms: tuple[Term, ...]
     error: float | None
     reason: str = ""
+    is_whole: bool = field(default=False, compare=False)
 
     @property
     def is_accepted(self) -> bool:
@@ -169,7 +173,21 @@ def _judge(
         reason = INTERPOLATES
     elif _leak(train, residuals, samples / len(residuals)) > 3 * _TOLERANCES[-1]:
         reason = "the errors follow the motion, as with friction or momenta that are not conjugate"
-    return Verdict(terms, error, reason), kept
+    is_whole = not reason and is_plainly_whole(*_shapes_and_forces(library, train, weights), error)
+    return Verdict(terms, error, reason, is_whole), kept
+
+
+def _shapes_and_forces(
+    library: Library, windows: Windows, weights: np.ndarray
+) -> tuple[list[Shape], Callable[[float], np.ndarray]]:
+    kept, size = np.flatnonzero(weights).tolist(), windows.states.shape[-1]
+    law, few, mean = library.only(kept), windows[:200], windows.states[:, 0].mean(axis=0)
+
+    def forces(shrink: float) -> np.ndarray:
+        shrunk = replace(few, states=mean + shrink * (few.states - mean))
+        return (law.design(shrunk)[:, :-1] @ weights[kept]).reshape(size, -1) * math.sqrt(len(few))
+
+    return [Shape(s) if isinstance(s, tuple) else Shape((), own=s) for s, _ in law.terms], forces
 
 
 def _is_series(
@@ -181,16 +199,12 @@ def _is_series(
     samples: float,
 ) -> bool:
     kept, size = np.flatnonzero(weights).tolist(), windows.states.shape[-1]
-    law, few, mean = library.only(kept), windows[:200], windows.states[:, 0].mean(axis=0)
+    mean = windows.states[:, 0].mean(axis=0)
     residual = design @ np.append(weights, -1.0)
     deviation = float(np.linalg.norm(residual)) / math.sqrt(samples)
     norms = np.linalg.norm(triangle[:, kept], axis=0)
     inverse = np.zeros((len(triangle.T), len(triangle)))
     inverse[kept] = np.linalg.pinv(triangle[:, kept] / norms) / norms[:, None]
-
-    def forces(shrink: float) -> np.ndarray:
-        shrunk = replace(few, states=mean + shrink * (few.states - mean))
-        return (law.design(shrunk)[:, :-1] @ weights[kept]).reshape(size, -1) * math.sqrt(len(few))
 
     def further(axis: int, order: int) -> np.ndarray:
         term = (
@@ -202,8 +216,7 @@ def _is_series(
         found = further_coefficient(column, design, inverse, residual, deviation)
         return found * float(np.linalg.norm(column))
 
-    shapes = [Shape(s) if isinstance(s, tuple) else Shape((), own=s) for s, _ in law.terms]
-    return is_cut_short(shapes, forces, further)
+    return is_cut_short(*_shapes_and_forces(library, windows, weights), further)
 
 
 def _rounded(

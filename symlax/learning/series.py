@@ -18,6 +18,8 @@ SERIES = "what fits looks like a power series cut short"
 #: Morse, Lennard-Jones and Gauss, and more for roots and poles. The data must rule out the first
 #: of these shares of b²/a, and must not show the second.
 _RULED_OUT, _SHOWN = 0.5, 0.05
+#: A next term that is so many times the fit's error would show, however the others absorb it.
+_GLARING = 1e4
 _SHRINKS = np.linspace(0, 0.7, 10)
 
 
@@ -36,9 +38,7 @@ def is_cut_short(
     orders = [_last_free_order(shapes, axis) for axis in range(len(shapes[0].powers))]
     if max(orders) < 2:
         return False
-    sampled = np.array([forces(float(s)) for s in _SHRINKS])
-    parts = np.tensordot(np.linalg.inv(np.vander(_SHRINKS, increasing=True)), sampled, 1)
-    sizes = np.sqrt(np.mean(parts**2, axis=2)).T
+    sizes = _sizes_by_order(forces)
 
     @cache
     def is_doubted(axis: int) -> bool:
@@ -54,6 +54,27 @@ def is_cut_short(
         return bool(share + 2.5 * error > _RULED_OUT or share > max(4 * error, _SHOWN))
 
     return any(all(map(is_doubted, _axes(s))) for s in shapes if s.order > 2 or s.wave)
+
+
+def is_plainly_whole(
+    shapes: Sequence[Shape], forces: Callable[[float], np.ndarray], error: float
+) -> bool:
+    """Whether this polynomial fits far too well for any series to go on after it."""
+    if not shapes or any(shape.own is not None for shape in shapes):
+        return False
+    sizes = _sizes_by_order(forces)
+    return all(
+        order < 2 or (order < len(size) and size[order] ** 2 > _GLARING * error * size.max())
+        for axis, size in enumerate(sizes)
+        for order in [_last_free_order(shapes, axis)]
+    )
+
+
+def _sizes_by_order(forces: Callable[[float], np.ndarray]) -> np.ndarray:
+    """For each axis, the sizes of the force's parts of order 0, 1, … about the data's mean."""
+    sampled = np.array([forces(float(s)) for s in _SHRINKS])
+    parts = np.tensordot(np.linalg.inv(np.vander(_SHRINKS, increasing=True)), sampled, 1)
+    return np.sqrt(np.mean(parts**2, axis=2)).T
 
 
 def further_coefficient(

@@ -265,7 +265,7 @@ class Learned(Result):
             **asdict(self.model.names),
             "velocities": law.velocities,
             "angles": self.angles,
-            "formula": vars(self.formula),
+            "formula": {key: getattr(self.formula, key) for key in ("terms", "error", "reason")},
             "mechanics": self.mechanics and vars(self.mechanics),
             "errors": self.errors,
             "data": asdict(self.survey),

@@ -98,3 +98,12 @@ def test_rounding_stays_within_its_margin(value, share):
 def test_rounding_seldom_sees_a_simple_number_in_a_random_one():
     values = np.random.default_rng(0).uniform(0.1, 3, 500)
     assert np.mean([simplest_near(value, 1e-7)[1] for value in values]) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("formula", "width", "is_whole"),
+    [("p1**2/2 + q1**2 + 41*q1**4/18", 1.2, True), ("p1**2/2 + q1**2/2 - q1**4/24", 0.1, False)],
+)
+def test_only_what_may_be_a_series_needs_a_second_opinion(truth, formula, width, is_whole):
+    system = truth(formula, [width, width], width**2 / 3)
+    assert system.learn(system.orbits([()]), degree=4).formula.is_whole is is_whole
