@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 import sympy as sp
+from sympy.core.cache import cacheit
 
 from symlax.language.messages import printable
 from symlax.language.names import subscripted
@@ -18,6 +19,11 @@ def pretty(expression: Any) -> str:
     """`-2*I*lam**2*u_x` is `-2 i λ² u_x`. A matrix takes one line for each row."""
     if isinstance(expression, sp.MatrixBase):
         return _matrix(expression)
+    return _scalar(expression)
+
+
+@cacheit  # a pair's entries are measured several times before they are shown
+def _scalar(expression: Any) -> str:
     expression = subscripted(expression)
     names = {s.name for s in getattr(expression, "free_symbols", ())}
     text = _Printer(names).doprint(expression)

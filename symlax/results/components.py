@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
 import sympy as sp
 
-from symlax.algebra import Element, Matrix, trace
+from symlax.algebra import Element, Matrix, entries
 from symlax.printing import Formula, pretty
 from symlax.printing.factors import common_factor
 from symlax.printing.marks import Mark, lowered
 from symlax.printing.terminal import WIDTH
 from symlax.systems.calculus import SystemRing
 from symlax.systems.terms import by_terms
+
+_SPREAD = 1.5  # components with so many times the terms of the entries are not worth spelling
 
 
 class Notation(NamedTuple):
@@ -74,11 +76,18 @@ def basis_of(size: int) -> dict[Mark, sp.ImmutableMatrix]:
     return basis
 
 
+def _exact_components(ring: SystemRing, matrix: Matrix) -> dict[Mark, Element]:
+    """Each entry of a unit has modulus 1, so its inverse is its conjugate."""
+    return {
+        mark: ring.total(matrix[i][j] / ring(value) for (i, j), value in cells.items()) / len(cells)
+        for mark, unit in basis_of(len(matrix)).items()
+        for cells in [unit.todok()]
+    }
+
+
 def components(ring: SystemRing, matrix: Matrix) -> dict[Mark, sp.Expr]:
     """Those that do not vanish, each as a sum over the derivatives and the fields."""
-    found: dict[Mark, Element] = {}
-    for mark, unit in basis_of(len(matrix)).items():
-        found[mark] = trace(ring.matrix(unit.H), matrix) / int((unit.H * unit).trace())
+    found = _exact_components(ring, matrix)
     jets = ring.free_jets(found.values())
     symbols = [jet.symbol for jet in jets if jet.x or jet.t] or [jet.symbol for jet in jets]
     return {mark: by_terms(ring, value, symbols) for mark, value in found.items() if value}
@@ -93,14 +102,18 @@ def component_notations(
     ring: SystemRing, matrices: Sequence[sp.ImmutableMatrix], labels: Sequence[sp.Expr]
 ) -> Iterator[Notation]:
     """Components that make the line too long get names, and follow it."""
+    exact = list(map(ring.matrix, matrices))
+    spread = (value for matrix in exact for value in _exact_components(ring, matrix).values())
+    if _terms(spread) >= _SPREAD * _terms(entries(*exact)):
+        return
     notation = Notation([], [], dict(basis_of(matrices[0].rows)), {})
     taken = {symbol.name[0] for symbol in sp.Tuple(*matrices, *ring.system.declared).free_symbols}
     letters = [letter for letter in "UVXYPQRW" if letter not in taken]
     for n, (label, matrix) in enumerate(zip(labels, matrices, strict=True)):
-        own = components(ring, ring.matrix(matrix))
+        own = components(ring, exact[n])
         common = common_factor(list(own.values()))[0]
         factor = common.as_independent(*common.free_symbols, as_Add=False)[0]
-        terms = components(ring, ring.matrix(matrix / factor))
+        terms = own if factor == 1 else components(ring, ring.matrix(matrix / factor))
         if len(pretty(_sum(terms))) > WIDTH - 15 and len(letters) > n:
             order = list(basis_of(matrix.rows))
             for number, (mark, value) in enumerate(terms.items(), 1):
@@ -109,6 +122,10 @@ def component_notations(
                 notation.values[name], terms[mark] = value, name
         notation.claims.append((Formula(label, _times(factor, _sum(terms))), {n: 1}))
     yield notation
+
+
+def _terms(elements: Iterable[Element]) -> int:
+    return sum(len(element.parts()[0]) for element in elements)
 
 
 def _sum(terms: dict[Mark, sp.Expr]) -> sp.Expr:

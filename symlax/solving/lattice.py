@@ -162,7 +162,10 @@ class LatticeProblem:
     def _equations(self, x: np.ndarray, level: Level) -> tuple[np.ndarray, np.ndarray]:
         """The residuals and their Jacobian."""
         table, n = self.table, self.size
-        a, b = np.split(x[: self.in_pair].reshape(-1, n * n), [len(table.first)])
+        a, b = (
+            x[: self.in_first].reshape(-1, n * n),
+            x[self.in_first : self.in_pair].reshape(-1, n * n),
+        )
         rates = self.member(x).table.rates if len(table.slopes) else table.rates
         count, terms = len(table.rates), len(a)
         jacobian = np.zeros((count, n, n, terms + len(b), n, n), complex)
@@ -176,17 +179,17 @@ class LatticeProblem:
         lax = jacobian.reshape(count * n * n, -1)
         if len(table.slopes):
             lax = np.hstack([lax, (table.slopes @ a).reshape(len(table.slopes), -1).T])
-        others = []
-        if level:
-            value, slope = self._normalisation(x)
-            others.append((value - level[0], slope))
+        residual = lax[:, : self.in_first] @ x[: self.in_first]
+        if not level:
+            return residual, lax
+        value, slope = self._normalisation(x)
+        others = [(value - level[0], slope)]
         if level[1:]:
             value, slope = self._invariant(x, table.rings[2])
             others.append((np.log(value / level[1]), slope))
         rows = np.zeros((len(others), len(x)), complex)
         for row, (_, slope) in zip(rows, others, strict=True):
             row[: self.in_first] = slope
-        residual = lax[:, : self.in_first] @ x[: self.in_first]
         return np.append(residual, [value for value, _ in others]), np.vstack([lax, rows])
 
     def _monodromy(self, x: np.ndarray, ring: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -226,9 +229,7 @@ class LatticeProblem:
 
 
 def _step(jacobian: np.ndarray, residual: np.ndarray, damping: float) -> np.ndarray:
-    from scipy.linalg import cho_factor, cho_solve  # slow to load, and only lattices need it
-
     adjoint = jacobian.conj().T
     normal = adjoint @ jacobian
-    normal[np.diag_indices_from(normal)] += damping
-    return -cho_solve(cho_factor(normal), adjoint @ residual)
+    normal.flat[:: len(normal) + 1] += damping
+    return -np.linalg.solve(normal, adjoint @ residual)

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from math import gcd
 from typing import NamedTuple
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpz_mat
 
 from symlax.algebra import Element, Ring, costly
 from symlax.proof.obstructions.spectra import roots, substituted
 
 #: A derivative of a variable: its place among the variables, and the orders in x and t.
 Factor = tuple[int, int, int]
-Rows = tuple[tuple[fmpq, ...], ...]
+#: A reduced echelon form, row after row, in coprime whole numbers with positive pivots.
+Rows = tuple[int, ...]
 
 _COST = 300  # of one small elimination
 _MOST_RESULTANTS = 6
@@ -35,17 +37,21 @@ def dominant(terms: list[Term], exponents: Sequence[fmpq]) -> list[Term]:
 
 def singular_exponents(ring: Ring, equations: list[list[Term]]) -> list[tuple[fmpq, ...]]:
     """Those at which two terms lead in each equation. Open ones are made equal, or −1 or −2."""
-    size = range(len(equations))
+    size, width = range(len(equations)), len(equations) + 1
 
     def extended(systems: set[Rows], rows: list[list[int]]) -> set[Rows]:
         found = set()
         for known in systems:
             for row in rows:
                 ring.meter(_COST)
-                echelon, rank = fmpq_mat([*map(list, known), row]).rref()
-                own = tuple(map(tuple, echelon.tolist()[:rank]))
-                if not own or any(own[-1][:-1]):
-                    found.add(own)
+                stacked = fmpz_mat(len(known) // width + 1, width, [*known, *row])
+                echelon, pivot, rank = stacked.rref()
+                if rank * width == len(known):
+                    found.add(known)
+                elif rank < width and any((own := echelon.entries()[: rank * width])[-width:-1]):
+                    whole = list(map(int, own))
+                    common = gcd(*whole) * (1 if pivot > 0 else -1)
+                    found.add(tuple([entry // common for entry in whole]))
         return found
 
     systems: set[Rows] = {()}
@@ -60,10 +66,11 @@ def singular_exponents(ring: Ring, equations: list[list[Term]]) -> list[tuple[fm
     solutions, seen = set(), set(systems)
     while systems:
         known = systems.pop()
-        if len(known) == len(size):
-            solutions.add(tuple(row[-1] for row in known))
+        rows = [known[k : k + width] for k in range(0, len(known), width)]
+        if len(rows) == len(size):
+            solutions.add(tuple(fmpq(row[-1], row[k]) for k, row in enumerate(rows)))
             continue
-        i = min(set(size) - {next(k for k in size if row[k]) for row in known})
+        i = min(set(size) - {next(k for k in size if row[k]) for row in rows})
         guesses = [[int(k == i) for k in size] + [value] for value in (-1, -2)]
         guesses += [[(k == i) - (k == j) for k in size] + [0] for j in range(i)]
         new = extended({known}, guesses) - seen
