@@ -17,17 +17,32 @@ from symlax.search.restated import Restated, with_equations
 from symlax.search.unmixing import unmix
 from symlax.systems import FIELDS, System
 
+Step = Callable[[System], Restated | None]
+
 
 def restated(system: System) -> Restated | None:
     """None if it is best as it is. Only autonomous fields get more than a linear change."""
-    steps: list[Callable[[System], Restated | None]] = [_unmixed]
+    steps: list[Step] = [_unmixed]
     if system.kind is FIELDS and not (system.explicit or system.constraints):
-        steps = [respelled, flattened, respelled, _unmixed, in_light_cone, chiral_potentials]
+        steps = [respelled, flattened, respelled, _unmixed]
+        # A linear mixture shows many false signs of a nonlinear change, so it is undone first.
+        if all(rhs.is_polynomial() for _, rhs in system.equations):
+            steps = [_unmixed, _flattened_and_unmixed]
+        steps += [in_light_cone, chiral_potentials]
+    return _after(steps, system)
+
+
+def _after(steps: list[Step], system: System) -> Restated | None:
     current = Restated(system, lambda pair: pair)
     for step in steps:
         with suppress(*GIVING_UP):
             current = current.then(step(current.system))
     return None if current.system is system else current
+
+
+def _flattened_and_unmixed(system: System) -> Restated | None:
+    flat = flattened(system)
+    return flat and flat.then(_after([respelled, _unmixed], flat.system))
 
 
 def _unmixed(system: System) -> Restated | None:

@@ -255,7 +255,7 @@ UNMIX_SHARE = 0.8
 FLAT_UNKNOWNS = 400
 FLAT_DEGREE = 8
 #: A potential is introduced after the first effort has brought no pair, and gets the second.
-POTENTIAL_EFFORTS = (1.5, 8.0)
+POTENTIAL_EFFORTS = (0.7, 8.0)
 
 # Scanning a family
 
