@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal, TypeVar
 
 import sympy as sp
@@ -203,7 +204,8 @@ class Tower:
         return self.reduce(times(left, right))
 
     def support(self, polynomial: Polynomial) -> list[int]:
-        return [k for k, degree in enumerate(reversed(polynomial.degrees())) if degree > 0]
+        degrees = () if polynomial.is_zero() else polynomial.degrees()
+        return list(compress(range(len(degrees)), reversed(degrees)))
 
     def rationalise(self, polynomial: Polynomial) -> tuple[Polynomial, Polynomial]:
         """A cofactor, and its product with `polynomial`, which holds no algebraic generator."""

@@ -133,10 +133,10 @@ def _mechanics(
             found.integrals = mechanics.count(mechanics.from_search(degree, request.terms))
             found.degree = degree
         _beyond_polynomials(found, mechanics, meter, known)
-    elif known or request.pair is None:
+    elif request.pair is None:
         found.integrals = mechanics.count(known or [])
     else:
-        found.integrals = mechanics.count(mechanics.from_spectrum())
+        found.integrals = mechanics.count_spectral(known or mechanics.from_spectrum())
     found.integrals = mechanics.relate(found.integrals)
     if request.pair is not None:
         taken = {s.name for s in (*system.declared, *sp.Tuple(*request.pair.curve).free_symbols)}

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, combinations
 
 import sympy as sp
@@ -20,7 +20,9 @@ from symlax.conserved.generators import Generators
 from symlax.conserved.search import Terms, polynomial_integrals
 from symlax.conserved.separation import separation_constants
 from symlax.proof.connection import Connection
-from symlax.proof.integrals import IntegralSet, ProvedIntegrals
+from symlax.proof.integrals import IntegralSet, ProvedIntegrals, integral_names
+
+_LONG = 1500  # terms in all integrals, from which an r-matrix is quicker than their brackets
 
 
 class Mechanics(ProvedIntegrals):
@@ -123,12 +125,32 @@ class Mechanics(ProvedIntegrals):
                 brackets[j, i] = -brackets[i, j]
         return replace(found, brackets=sp.ImmutableMatrix(brackets))
 
+    def count_spectral(self, integrals: Sequence[sp.Expr]) -> IntegralSet:
+        """`count`, with an r-matrix in place of brackets that are long to multiply out."""
+        if sum(self.ring(f).size() for f in integrals) > _LONG:
+            names = integral_names(self.system, len(integrals))
+            if None not in (formulas := self._characteristic_in(tuple(integrals), names)):
+                self.prove_involution(dict(zip(names, integrals, strict=True)), formulas)
+        return self.count(integrals)
+
+    @cached_property
+    def _characteristic_in(self) -> Callable[..., list[sp.Expr | None]]:
+        """From integrals and their names to each coefficient as a polynomial in them, if it is."""
+
+        @cache
+        def formulas(values: Sequence[sp.Expr], names: Sequence[sp.Symbol]) -> list[sp.Expr | None]:
+            generators = Generators(self.ring, map(self.ring, values))
+            return [generators.express(coefficient, names) for coefficient in self.characteristic]
+
+        return formulas
+
     def curve(self, found: IntegralSet, eigenvalue: sp.Symbol) -> sp.Expr:
         """det(eigenvalue − L), in the integrals' names wherever it is a polynomial in them."""
-        generators = Generators(self.ring, map(self.ring, found.values))
+        formulas = self._characteristic_in(found.values, found.names)
         terms = []
-        for power, coefficient in enumerate(self.characteristic):
-            formula = generators.express(coefficient, found.names)
+        for power, (coefficient, formula) in enumerate(
+            zip(self.characteristic, formulas, strict=True)
+        ):
             formula = spell(self.ring, coefficient) if formula is None else formula
             terms.append(formula * eigenvalue**power)
         return sp.Add(*terms)

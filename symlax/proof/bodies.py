@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -13,7 +13,6 @@ from symlax.algebra import Derivation, Element, Point
 from symlax.algebra.termwise import Terms, collected, separate_exponentials, summands, vanishes
 from symlax.errors import InputError
 from symlax.proof.assumptions import checked_tensor
-from symlax.proof.work import Meter
 from symlax.systems.calculus import SystemRing
 from symlax.systems.model import System
 from symlax.systems.pair import Pair
@@ -25,7 +24,7 @@ Sparse = dict[Place, Terms]  # the entries that are not zero
 class Bodies:
     """For a system with a bracket and no constraints. Variables go by their positions."""
 
-    def __init__(self, system: System, pair: Pair, meter: Meter) -> None:
+    def __init__(self, system: System, pair: Pair, meter: Callable[[int], None]) -> None:
         assert system.hamiltonian is not None and not system.constraints and not pair.curve
         self.system, self.size = system, pair.first.rows
         self.ring = ring = SystemRing(replace(system, equations=()), on_shell=False)

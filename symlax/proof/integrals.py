@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import sympy as sp
 
-from symlax.algebra import Element, Point
+from symlax.algebra import Element, Point, UnsupportedError, split
 from symlax.errors import InputError
 from symlax.language.names import unused_name
 from symlax.proof.assumptions import check_brackets, check_form, check_one_component
+from symlax.proof.blocks import spectrum
+from symlax.proof.bodies import Bodies
+from symlax.proof.connection import spectral_generators
 from symlax.proof.conservation import Rings
 from symlax.proof.integrability import best_count, counted, theorem
+from symlax.proof.involution import traces_commute
 from symlax.proof.kinks import check_no_kink
 from symlax.proof.liouville import PhaseSpace
+from symlax.proof.traces import takes_traces
 from symlax.proof.work import OutOfWork, Undecided
 from symlax.systems import System
 
@@ -50,6 +57,40 @@ class ProvedIntegrals(Rings):
         """With t in an integral or in the equations, the usual count does not apply."""
         system = self.system
         return bool(system.explicit) or sp.Tuple(*integrals).has_free(*system.coordinates)
+
+    def prove_involution(
+        self, integrals: Mapping[sp.Symbol, sp.Expr], coefficients: Sequence[sp.Expr]
+    ) -> bool:
+        """From an r-matrix, which spares `count` their brackets. False proves nothing.
+
+        The `coefficients` claim to be those of det(z − L) from z⁰ up, as polynomials c(F) in the
+        integrals' names. Then {c, c} = c′ {F, F} c′ᵀ. The left side vanishes by the r-matrix. So
+        {F, F} does too, if as many c are independent as there are F.
+        """
+        ring, system = self.exact, self.exact.system
+        if self.pair is None or not takes_traces(system, pair := self._forward(self.pair)):
+            return False
+        values, size = list(map(self.to_exact, integrals.values())), range(pair.first.rows)
+        identity = [[ring.number(int(i == j)) for j in size] for i in size]
+        true = [ring.one, *spectrum(ring.matrix(pair.first), identity)][::-1]
+        for claim, coefficient in zip(coefficients, true, strict=True):
+            terms = [(ring(c), k) for k, c in sp.Poly(claim, *integrals, domain="EX").terms()]
+            products = (prod(map(pow, values, powers), start=c) for c, powers in terms)
+            if not all(c.is_constant() for c, _ in terms) or ring.total(products) != coefficient:
+                return False
+        spectral = spectral_generators(ring)
+        rank = self.space.rank((part for c in true for part in split(c, spectral)), Point(ring))
+        if rank < len(values) or not all(value.free_of(spectral) for value in values):
+            return False
+        with suppress(UnsupportedError):
+            bodies = Bodies(system, pair, ring.meter)
+            if (
+                traces_commute(bodies, pair.first, Point(bodies.ring))
+                and not bodies.ring.conditions
+            ):
+                self.space.note_involution(values)
+                return True
+        return False
 
     def count(self, integrals: Sequence[sp.Expr]) -> IntegralSet:
         """Prove that they are conserved, and see how far they go."""

@@ -77,6 +77,12 @@ class PhaseSpace:
             self._brackets[key] = self.along(self.flow(right), left)
         return self._brackets[key]
 
+    def note_involution(self, functions: Sequence[Element]) -> None:
+        """Their brackets are proved to vanish, and need not be multiplied out."""
+        for function in functions:
+            self.gradient(function)
+            self._brackets |= {(id(function), id(other)): self.ring.zero for other in functions}
+
     def rank(self, functions: Iterable[Element], point: Point) -> int:
         """A lower bound on the rank of their Jacobian."""
         return len(self.independent(functions, point))

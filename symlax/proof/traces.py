@@ -57,15 +57,20 @@ def is_large(system: System, pair: Pair) -> bool:
     return pair.first.rows >= LARGE_SIZE or many >= MANY_POLES or many * terms >= MANY_TERMS
 
 
-def proof_by_traces(system: System, pair: Pair, meter: Meter) -> Proof | None:
-    """None where this proof does not apply."""
+def takes_traces(system: System, pair: Pair) -> bool:
+    """Whether the pair can be held term by term, as `Bodies`."""
     if system.kind is not MECHANICS or system.hamiltonian is None:
-        return None
+        return False
     stated = sp.Tuple(system.hamiltonian, *pair.first.values(), *pair.second.values())
     # Roots may hide a kink, and any further symbol is a spectral parameter.
     roots = sp.Tuple(*(p.base for p in stated.atoms(sp.Pow) if not p.exp.is_Integer))
     foreign = stated.free_symbols - {lam, *system.declared}
-    if system.constraints or pair.curve or foreign or system.jets_in(roots):
+    return not (system.constraints or pair.curve or foreign or system.jets_in(roots))
+
+
+def proof_by_traces(system: System, pair: Pair, meter: Meter) -> Proof | None:
+    """None where this proof does not apply."""
+    if not takes_traces(system, pair):
         return None
     proof = Proof("undecided", "Whether the pair holds was not decided.", decided=False)
     try:

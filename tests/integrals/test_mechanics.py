@@ -6,6 +6,7 @@ import pytest
 import sympy as sp
 
 import symlax
+from symlax.proof.integrals import ProvedIntegrals
 from symlax.reading import read_file
 from symlax.systems import change_variables, lam
 
@@ -50,6 +51,35 @@ def test_the_spectrum_gives_enough_integrals_and_everything_in_terms_of_them(pat
         lambda entry: at_point(entry, system)
     )
     assert abs(sp.expand(at_point(curve, system) - matrix.det())) < 1e-25
+
+
+def test_long_integrals_commute_by_an_r_matrix(monkeypatch):
+    chain = symlax.discover("H = sum_i (p_i^2/2 + 2 exp(q_i - q_{i+1})/3); N = 4")
+    multiplied_out = symlax.integrals(chain).to_dict()
+    proved, prove = [], ProvedIntegrals.prove_involution
+    monkeypatch.setattr("symlax.conserved.mechanics._LONG", 0)
+    monkeypatch.setattr(ProvedIntegrals, "prove_involution", lambda *a: proved.append(prove(*a)))
+    assert symlax.integrals(chain).to_dict() == multiplied_out
+    assert proved == [True]
+
+
+def test_an_r_matrix_speaks_only_of_what_the_spectrum_determines():
+    system = symlax.as_system("H = (px^2 + py^2)/2")
+    x, y, px, py = system.variables
+    f, g = sp.symbols("f g")
+
+    def commute(diagonal, integrals, trace, determinant):
+        pair = symlax.Pair(sp.ImmutableMatrix(sp.diag(*diagonal)), sp.ImmutableMatrix(sp.zeros(2)))
+        proof = ProvedIntegrals(system, pair, lambda _: None)
+        named = dict(zip((f, g), integrals, strict=True))
+        return proof.prove_involution(named, [determinant, -trace, sp.S.One])
+
+    spin = x * py - y * px
+    assert commute([px, py], [px, py], f + g, f * g)
+    assert not commute([px, py], [px, spin], f + g, f * g)  # a false claim
+    assert not commute([px, py], [px, spin], f + py, f * py)  # the state in a coefficient
+    assert not commute([px, 2 * px], [px, spin], 3 * f, 2 * f**2)  # it does not see g
+    assert not commute([px, spin], [px, spin], f + g, f * g)  # there is no r-matrix
 
 
 def test_the_set_is_tidy_and_casimirs_are_kept_whole():
