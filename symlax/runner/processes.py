@@ -72,4 +72,9 @@ class Processes:
         # up quietly after workers that have died.
         for process in list(self._pool._processes.values()):
             process.terminate()
+        tasks = self._pool._call_queue
         self._pool.shutdown()
+        # Its thread may be writing to them still, and would wait for ever while the pipe is open.
+        # That does less harm than ending a program that has asked to die of a broken pipe.
+        if not hasattr(signal, "SIGPIPE") or signal.getsignal(signal.SIGPIPE) != signal.SIG_DFL:
+            tasks._reader.close()

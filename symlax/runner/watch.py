@@ -49,6 +49,7 @@ class Watch:
         self._since: tuple[float, float] | None = None
         self._outer = _open.get()
         self._thread, self._closed = threading.get_ident(), threading.Event()
+        self._closing = threading.Lock()
         self._inner: Watch | None = None
         self._needs_pause = self.has_rung = False
         self._memory: int = self._outer._memory if self._outer else 0
@@ -100,11 +101,18 @@ class Watch:
                 self._interrupt()
 
     def _interrupt(self) -> None:
-        """The thread waits for the interpreter meanwhile, so it is still where it was seen."""
-        if not self._closed.is_set():
-            self._ring()
-            thread, error = ctypes.c_ulong(self._thread), ctypes.py_object(Overdue)
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
+        """The thread may have gone on since it was seen, but not past `_close`."""
+        with self._closing:
+            if not self._closed.is_set():
+                self._ring()
+                thread, error = ctypes.c_ulong(self._thread), ctypes.py_object(Overdue)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
+
+    def _close(self) -> None:
+        """An `Overdue` that is on its way arrives here at the latest."""
+        with suppress(Overdue), self._closing:
+            self._closed.set()
+        self._closed.set()
 
 
 def _modules(thread: int) -> list[str]:
@@ -138,7 +146,7 @@ def watched(
         with suppress(Overdue):
             yield watch
     finally:
-        watch._closed.set()
+        watch._close()
         if outer:
             outer._inner, outer._needs_pause = None, watch.has_rung
         STOP.reset(tokens[1])

@@ -84,7 +84,6 @@ class PairSearch:
             if deadline.expired and pole_count(self._system) >= MANY_POLES:
                 return  # even the first ansatz would take long to build
         self._narrow()
-        saved = self._state() if checkpoint.path else None
         attempts = _Attempts(self._system, self._ansatz, self._engine, deadline)
         reports = () if self._is_done() else schedule.reports(workers, effort, starts, attempts)
         with self.stopwatch("search"):
@@ -92,14 +91,13 @@ class PairSearch:
                 self._hear(turn, report)
                 progress.update(deadline.elapsed, self._status())
                 is_done = self._is_done()
-                # A turn that was cut short is taken again, so that resuming changes nothing.
-                if deadline.expired:
+                if is_done or deadline.expired:
                     break
                 if checkpoint.due:
-                    checkpoint.save(saved := self._state())
-                if is_done:
-                    break
-        checkpoint.save(self._state() if checkpoint.path and not deadline.expired else saved)
+                    checkpoint.save(self._state())
+        # Whatever was cut short is done again, so that resuming changes nothing.
+        if checkpoint.path and not deadline.expired:
+            checkpoint.save(self._state())
 
     def _hear(self, turn: Turn, report: BatchReport) -> None:
         proved, spent = self.proved, self.schedule.spent
@@ -208,8 +206,12 @@ def _attempt(
         return None
     search = _search_on_worker(problem, threading.get_ident())
     with Deadline(seconds) as deadline, watched(deadline, meters=False):
-        return search.proved.attempt(search.schedule.named(choice), report.candidates[-1])
-    return None  # it was stopped
+        attempt = search.proved.attempt(search.schedule.named(choice), report.candidates[-1])
+        if not deadline.expired:
+            return attempt
+    # A cluster's worker lives on, and its tables may be half built.
+    _search_on_worker.cache_clear()
+    return None
 
 
 @lru_cache(maxsize=16)

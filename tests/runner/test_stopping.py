@@ -5,9 +5,11 @@ import select
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import count, permutations
 from pathlib import Path
 
@@ -19,7 +21,8 @@ from symlax.algebra import costly, sizes
 from symlax.errors import LimitError
 from symlax.proof.work import STOP, OutOfTime, Overdue, look_at_the_clock
 from symlax.runner import Deadline
-from symlax.runner.watch import watched
+from symlax.runner.processes import Processes
+from symlax.runner.watch import Watch, watched
 
 KDV = Path(__file__).parents[1] / "systems" / "field" / "kdv.toml"
 AT_ONCE = 1e-9
@@ -55,6 +58,17 @@ def test_code_that_never_looks_is_stopped_on_any_thread():
     with ThreadPoolExecutor() as pool:
         assert pool.submit(stopped, endless, AT_ONCE).result() == "the time limit"
     assert not stopped(int, AT_ONCE)
+
+
+def test_a_stop_on_its_way_does_not_reach_the_caller(monkeypatch):
+    """The block ends just as the watch, held up by a busy computer, is about to raise."""
+    rung = []
+    monkeypatch.setattr(Watch, "_ring", lambda _: (rung.append(True), time.sleep(0.1)))
+    with Deadline(AT_ONCE) as deadline, watched(deadline, grace=0):
+        while not rung:
+            sp.expand(sum(sp.symbols("a:f", cls=sp.Dummy)) ** 2)
+    time.sleep(0.2)
+    assert look_at_the_clock() is None
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the memory, and forks")
@@ -165,6 +179,19 @@ def test_a_report_leaves_traces_as_they_are():
     report = symlax.report(symlax.hamiltonian_system(energy, q, p), lax, partner)
     assert report.proved.verdict == "genuine"
     assert report.conserved is None and "I_{5}" in report.text
+
+
+def test_no_thread_is_left_writing_to_workers_that_were_ended():
+    before, processes = set(threading.enumerate()), Processes(1, int)
+    processes._first.result()
+    for task in (partial(time.sleep, 100), partial(len, bytes(10**6))):
+        processes.submit(task, otherwise=None)
+    time.sleep(0.1)
+    started = set(threading.enumerate()) - before
+    processes.close()
+    for thread in started:
+        thread.join(2)
+    assert started and not any(thread.is_alive() for thread in started)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it kills a process")

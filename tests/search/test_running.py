@@ -15,9 +15,14 @@ import pytest
 
 import symlax
 from symlax.ansatz.bases import Level
-from symlax.search import schedule
+from symlax.proof import Proof
+from symlax.proof.work import Overdue
+from symlax.runner.deadline import _current
+from symlax.search import rounds, schedule
 from symlax.search.trials import perform
 from symlax.solving import tuning
+from symlax.solving.batches import BatchReport
+from symlax.solving.stages import Engine
 
 
 def outcome(result):
@@ -96,6 +101,34 @@ def test_a_finished_checkpoint_gives_its_pair_again(discover, tmp_path):
     assert outcome(discover("coupled-oscillator", checkpoint=tmp_path / "run.json")) == outcome(
         first
     )
+
+
+def test_a_stop_before_the_first_turn_leaves_the_checkpoint_alone(discover, tmp_path, monkeypatch):
+    def stopped(*_, **__):
+        _current.get().end_for_lack_of_memory()
+        return Proof("undecided", "It was stopped.", decided=False)
+
+    # One run is stopped in the proof of a direct pair, and one in that of the pair that it loads.
+    path, system = tmp_path / "run.json", "H = (p1^2 + p2^2 + p3^2)/2 + exp(q1 - q2) + exp(q2 - q3)"
+    whole = discover(system)
+    assert (whole.verdict, whole.starts) == ("genuine", 0)
+    for _ in range(2):
+        with monkeypatch.context() as patch:
+            patch.setattr("symlax.search.proving.prove", stopped)
+            assert discover(system, checkpoint=path).verdict == "none"
+        assert outcome(discover(system, checkpoint=path, starts=1)) == outcome(whole)
+
+
+def test_a_worker_drops_the_tables_that_it_was_stopped_in(monkeypatch):
+    def overdue(*_):
+        raise Overdue
+
+    problem = pickle.dumps((symlax.catalogue["kdv"], symlax.Ansatz(), Engine.checked(None, None)))
+    search = rounds._search_on_worker(problem, threading.get_ident())
+    monkeypatch.setattr(search.proved, "attempt", overdue)
+    report = BatchReport(candidates=[None])
+    assert rounds._attempt(problem, 60, search.schedule.choices[0].name, report) is None
+    assert rounds._search_on_worker(problem, threading.get_ident()) is not search
 
 
 def test_a_checkpoint_of_format_1_resumes(discover, tmp_path):
