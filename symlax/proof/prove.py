@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -31,12 +31,18 @@ from symlax.systems.model import System
 from symlax.systems.pair import Pair
 from symlax.systems.untangle import untangled
 
-# For each kind of system: ever better findings on a pair that holds.
+
+def _surface(system: System, functions: list[sp.Expr], curve: Iterable[sp.Expr]) -> Surface:
+    return Surface.of(with_lowest_equations(system), functions, curve)
+
+
+# For each kind of system: where its solutions lie, how a pair fails there, and ever better
+# findings on a pair that holds.
 JUDGES = {
-    "mechanics": mechanics_findings,
-    "fields": field_findings,
-    "driven": isomonodromy_findings,
-    "lattice": lattice_findings,
+    "mechanics": (_surface, failure, mechanics_findings),
+    "fields": (_surface, failure, field_findings),
+    "driven": (_surface, failure, isomonodromy_findings),
+    "lattice": (LatticeSurface.of, lattice_failure, lattice_findings),
 }
 
 
@@ -90,11 +96,8 @@ def _multiplied_out(system: System, pair: Pair, meter: Meter) -> Proof:
 
 
 def _prove(system: System, pair: Pair, meter: Meter) -> Proof:
-    functions = [*pair.first, *pair.second]
-    if system.site:
-        surface, fails = LatticeSurface.of(system, functions, pair.curve), lattice_failure
-    else:
-        surface, fails = Surface.of(with_lowest_equations(system), functions, pair.curve), failure
+    surface_of, fails, findings = system.kind.pick(**JUDGES)
+    surface = surface_of(system, [*pair.first, *pair.second], pair.curve)
     ring = surface.ring
     check_brackets(ring)
     ring.meter = surface.ambient.meter = meter
@@ -111,7 +114,7 @@ def _prove(system: System, pair: Pair, meter: Meter) -> Proof:
             finding.reason = "The pair holds where the constraints, as solved, do."
             check_one_component(ring if ring.system is system else SystemRing(system))
             holds = True
-            for better in system.kind.pick(**JUDGES)(connection, surface):
+            for better in findings(connection, surface):
                 finding = better
             excluded.extend(excluded_values(connection, surface, finding))
     except Undecided as error:
