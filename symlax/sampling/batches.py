@@ -15,7 +15,6 @@ from symlax.errors import InputError
 from symlax.sampling.expressions import OnSolutions, sorted_symbols
 from symlax.sampling.matrices import Build
 from symlax.sampling.shapes import Shape
-from symlax.systems.kinds import FIELDS, MECHANICS
 
 #: Tensors by name, with the points last. k counts the equations, and a the variables.
 #:
@@ -33,7 +32,6 @@ class Features:
         self, on_solutions: OnSolutions, first: Shape, second: Shape, r: Shape | None
     ) -> None:
         system, derive = on_solutions.system, on_solutions.derive
-        system.kind.require("Learning a pair from samples", MECHANICS, FIELDS)
         moving = [equation for equation in system.equations if on_solutions(equation.rhs) != 0]
         if not moving:
             raise InputError("Nothing moves in this system.")

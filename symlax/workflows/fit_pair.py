@@ -16,14 +16,13 @@ from symlax.ansatz import Ansatz
 from symlax.errors import InputError, LimitError
 from symlax.language.messages import located, quoted
 from symlax.proof import prove
-from symlax.reading.values import as_number, as_positive, named
+from symlax.reading.values import as_number, as_positive, with_values
 from symlax.results.fit import Fit
 from symlax.results.lax import LaxResult
 from symlax.runner import Deadline, Progress, import_extra
 from symlax.runner.watch import watched
 from symlax.sampling import Loss, Network, Samples, Training
-from symlax.sampling.expressions import read
-from symlax.systems import Pair, System
+from symlax.systems import FIELDS, MECHANICS, Pair, System
 from symlax.workflows.discover import system_and_ansatz
 from symlax.workflows.given import read_given
 from symlax.workflows.inputs import keeps_inputs
@@ -80,7 +79,7 @@ def fit_pair(
 
     def prepared() -> tuple[Learner, Ansatz]:
         stated, own = system_and_ansatz(system, ansatz, size=size, degree=degree)
-        stated, networks = with_values(stated, parameters), (first, second, r)
+        stated, networks = with_numbers(stated, parameters), (first, second, r)
         learner = new_learner(stated, own, networks, samples, loss, start, options, r_together)
         learner.sample({}, options.steps)
         return learner, own
@@ -114,21 +113,19 @@ def fit_pair(
     return replace(fit, first=lax, second=partner)
 
 
-def with_values(system: System, values: Mapping[Any, Any] | None, free: str = "") -> System:
-    """Every constant gets a value, but for the one that is to stay `free`."""
-    constants = {symbol.name: symbol for symbol in (*system.symbols, *system.parameters)}
-    parameters = dict(system.parameters)
-    for name, value in named(values, constants, "constant").items():
-        with located(name):
-            parameters[constants[name]] = read(value, system)
-        as_number(parameters[constants[name]], name)
-    symbols = tuple(symbol for name, symbol in constants.items() if name == free)
-    if lacking := [s.name for s in system.symbols if s not in (*parameters, *symbols)]:
+def with_numbers(system: System, values: Mapping[Any, Any] | None, free: str = "") -> System:
+    """Every constant gets a real value, but for the one that is to stay `free`."""
+    system.kind.require("Learning a pair from samples", MECHANICS, FIELDS)
+    before, system = system.parameters, with_values(system, values)
+    for symbol, value in system.parameters.items() - before.items():
+        as_number(value, symbol.name)
+    symbols = tuple(s for s in (*system.symbols, *system.parameters) if s.name == free)
+    if lacking := [s.name for s in system.symbols if s not in symbols]:
         raise InputError(
             f"Samples need numbers: give {', '.join(lacking)} a value, as in "
             f"parameters={{{lacking[0]!r}: 1}} or --set {lacking[0]}=1."
         )
-    kept = {symbol: value for symbol, value in parameters.items() if symbol not in symbols}
+    kept = {symbol: value for symbol, value in system.parameters.items() if symbol not in symbols}
     return replace(system, symbols=symbols, parameters=kept)
 
 

@@ -20,7 +20,7 @@ from symlax.sampling import Loss, Training
 from symlax.systems import System
 from symlax.systems.display import Reading
 from symlax.workflows.discover import system_and_ansatz
-from symlax.workflows.fit_pair import new_learner, with_values
+from symlax.workflows.fit_pair import new_learner, with_numbers
 from symlax.workflows.inputs import keeps_inputs
 from symlax.workflows.time_limit import in_time
 
@@ -72,7 +72,7 @@ def ramp(
         constants = [symbol.name for symbol in (*system.symbols, *system.parameters)]
         parameter = name_of(parameter, constants, "constant")
         settings[str(name) or system.name or "loss"] = (
-            with_values(system, parameters, parameter),
+            with_numbers(system, parameters, parameter),
             own,
         )
     count = len(settings) * len(finals)

@@ -14,7 +14,7 @@ from symlax.runner import Deadline
 from symlax.sampling.experiments import PAIRS, RAMPS, SETTINGS
 from symlax.systems import System
 from symlax.workflows.discover import discover
-from symlax.workflows.fit_pair import fit_pair, with_values
+from symlax.workflows.fit_pair import fit_pair, with_numbers
 from symlax.workflows.inputs import keeps_inputs
 from symlax.workflows.ramp import ramp
 
@@ -67,7 +67,7 @@ def _trial(name: str, setting: str, shared: dict[str, Any]) -> Trial:
     if name in RAMPS:
         widths = keywords["second"].widths
         effort += f", batch {keywords['batch']:,}, a {len(widths)}×{widths[0]} network"
-        systems = [with_values(own, {"eps": keywords["values"][-1]}) for own in source.values()]
+        systems = [with_numbers(own, {"eps": keywords["values"][-1]}) for own in source.values()]
     searches = (_search(system, shared["seed"], chosen.search_seconds) for system in systems)
     return Trial(title, claim, effort, result, seconds, tuple(searches))
 

@@ -149,7 +149,7 @@ def test_a_fake_of_a_chaotic_system_has_zero_loss():
 @pytest.mark.parametrize("make", experiments.RAMPS.values())
 def test_the_ramps_start_from_a_pair(make):
     _, _, systems, keywords = make()
-    system = symlax.workflows.fit_pair.with_values(next(iter(systems.values())), {"eps": 0})
+    system = symlax.workflows.fit_pair.with_numbers(next(iter(systems.values())), {"eps": 0})
     assert symlax.verify(system, *keywords["start"]).verdict in ("genuine", "partial")
 
 
