@@ -11,6 +11,8 @@ from symlax.algebra.linear import Matrix
 from symlax.algebra.ring import Ring
 from symlax.algebra.sizes import times
 
+_LONG_DENOMINATOR = 12  # terms
+
 
 class Derivation:
     """The derivation with given values on the free symbols, extended by the chain rule."""
@@ -49,10 +51,23 @@ class Derivation:
         # This may add generators, so it comes before the polynomials are taken out.
         moving = [k for k in element.support() if self.of_generator(k)]
         numerator, denominator = element.parts()
+        if len(denominator) > _LONG_DENOMINATOR:
+            return self._of_long_fraction(numerator, denominator, moving)
         terms = self._terms(numerator, moving, self.ring.one.parts()[0], denominator)
         if not denominator.is_one():
             terms += self._terms(denominator, moving, -numerator, times(denominator, denominator))
         return self.ring.sum_of_fractions(terms)
+
+    def _of_long_fraction(self, above: Polynomial, below: Polynomial, moving: list[int]) -> Element:
+        """(a/b)′ = (a′ − a b′/b)/b. In lowest terms b′/b is short, where b² would be very long."""
+        ring, one = self.ring, self.ring.one.parts()[0]
+        slope = ring.sum_of_fractions(self._terms(below, moving, one, one)).parts()
+        growth, poles = ring.fraction(slope[0], times(slope[1], below)).parts()
+        ring.meter(len(above) * len(growth))
+        terms = [*self._terms(above, moving, one, one), (times(-growth, above), poles)]
+        numerator, denominator = ring.sum_of_fractions(terms).parts()
+        ring.meter(len(denominator) * len(below))
+        return ring.fraction(numerator, times(denominator, below)) if numerator else ring.zero
 
     def matrix(self, matrix: Matrix) -> Matrix:
         return [[self(entry) for entry in row] for row in matrix]

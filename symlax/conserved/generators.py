@@ -14,6 +14,7 @@ from symlax.algebra.undetermined import LinearAnsatz
 from symlax.proof.constrained import ConstrainedRing
 
 _MAX_TERMS = 100_000  # in all products together
+_MAX_PAIRS = 10_000_000  # of terms, in one product
 _FRACTION_COST = 10  # a common denominator makes them about so much longer
 
 Factors = tuple[int, ...]  # indices of generators, in rising order
@@ -75,13 +76,15 @@ class Generators:
             for k in range(key[-1] if key else 0, len(degrees)):
                 if key and (degrees[k] > room or terms > _MAX_TERMS):
                     continue
+                if key and self._products[key].size() * self.values[k].size() > _MAX_PAIRS:
+                    continue
                 if (*key, k) not in self._products:
                     value = self.ring.dot([(self._products[key], self.values[k])])
                     self._products[*key, k] = self.ring.normal(value)
                 numerator, denominator = self._products[*key, k].parts()
                 if not key or len(numerator) <= longest:
                     keys.append((*key, k))
-                    terms += len(numerator) * min(len(denominator), _FRACTION_COST)
+                    terms += bool(key) * len(numerator) * min(len(denominator), _FRACTION_COST)
         return {key: self._products[key] for key in keys}
 
     def express(
@@ -89,6 +92,9 @@ class Generators:
     ) -> sp.Expr | None:
         """The element as a polynomial in the generators, or as a quotient of two."""
         ring, spare = self.ring, max(map(degree, self.values), default=0) * rational
+        for value, name in zip(self.values, names, strict=True):
+            if value in (element, -element) and not (rational or value.is_constant()):
+                return name if value == element else -name
         for longest in _lengths(element):
             above = self.products(degree(element) + spare, longest)
             below = list((self.products(spare, longest) if rational else {(): ring.one}).items())
@@ -112,18 +118,36 @@ class Generators:
             return False
         point = Point(ring)
         partials = [Derivation.partial(ring, variable) for variable in ring.system.variables]
-        gradients = ([point(partial(f)) for partial in partials] for f in elements)
+
+        def gradient(f: Element) -> list[int]:
+            """Times the square of its denominator, which would be long to multiply out."""
+            above, below = f.numerator(), f.denominator()
+            a, b = point(above), point(below)
+            return [(point(d(above)) * b - a * point(d(below))) % point.prime for d in partials]
+
+        gradients = map(gradient, elements)
         return len(Span(point.prime, gradients)) == len(elements)
 
     def _relations(self, elements: Sequence[Element]) -> list[dict[int, Element]]:
         self.ring.meter(100 * sum(e.size() for e in elements))
         return LinearAnsatz(self.ring, [{0: e} for e in self.ring.comparable(elements)]).kernel()
 
+    def _is_conserved(self, polynomial: Element) -> bool:
+        """One point shows most that are not. With many poles their exact rates are very long."""
+        ring = self.ring
+        if not ring.is_constrained:
+            rates = {k: ring.d_t.of_generator(k) for k in polynomial.support()}
+            point, terms = Point(ring), polynomial.parts()[0]
+            slopes = {k: ring.polynomial(terms.derivative(ring.slot(k))) for k in rates}
+            if sum(point(slopes[k]) * point(rates[k]) for k in rates) % point.prime:
+                return False
+        return not ring.normal(ring.d_t(polynomial))
+
     def _factors(self, element: Element) -> list[Element]:
         """The integrals that it is a product of, if any."""
         ring = self.ring
         factors = [(f, k) for f, k in element.factors() if not f.is_constant()]
-        conserved = [(f, k) for f, k in factors if not ring.normal(ring.d_t(f))]
+        conserved = [(f, k) for f, k in factors if self._is_conserved(f)]
         rest = element / prod((f**k for f, k in conserved), start=ring.one)
         pieces = [f for f, k in conserved for _ in range(k)]
         if not rest.is_constant():
