@@ -1,8 +1,10 @@
 """Running a benchmark on the first release, so that a ratio is measured side by side."""
 
+import compileall
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -21,6 +23,16 @@ def _release():
     archive = subprocess.run(command, capture_output=True, check=True).stdout
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder.name, filter="data")
+    return folder
+
+
+@cache
+def installed(*, release):
+    """A temporary folder with either version and its bytecode, as after an install."""
+    folder = tempfile.TemporaryDirectory()
+    home = Path(_release().name) if release else CHECKOUT
+    shutil.copytree(home / "symlax", Path(folder.name) / "symlax")
+    compileall.compile_dir(folder.name, quiet=1)
     return folder
 
 

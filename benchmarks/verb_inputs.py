@@ -88,3 +88,73 @@ def gelfand_dickey(order: int) -> dict:
         "equations": [f"u{k}_t = {rate(k)}" for k in range(last + 1)],
         "operators": {"L": " + ".join(f"{name}*D**{k}" for k, name in u.items())},
     }
+
+
+def bogoyavlensky(reach: int) -> dict:
+    """The lattice in which a site feels `reach` neighbours on each side, and its pair."""
+    (c,) = coefficients(reach)[:1]
+    pushes = " + ".join(f"u[n+{k}] - u[n-{k}]" for k in range(1, reach + 1))
+    size, u = reach + 1, lambda k: f"{c}*u[n{k:+}]"
+    # ψ[n+size] = λ ψ[n+reach] − u ψ[n], for the vector of ψ[n] to ψ[n+reach].
+    lax = {(k, k + 1): "1" for k in range(reach)} | {(reach, 0): f"-{u(0)}", (reach, reach): "lam"}
+    return {
+        "sites": ["n"],
+        "fields": ["u"],
+        "equations": [f"u_t[n] = {c}*u[n]*({pushes})"],
+        "pair": {"L": matrix(size, lax)},
+    }
+
+
+def vector_painleve(size: int) -> dict:
+    """Painlevé II for a vector, with unequal weights, and its pair of size `size` + 1."""
+    weights = dict(enumerate(coefficients(size), 1))
+    square = " + ".join(f"{c}*y{k}**2" for k, c in weights.items())
+    a_lam, a_t = {(0, 0): f"lam**2 + t - ({square})"}, {(0, 0): "lam"}
+    for k, c in weights.items():
+        a_lam[0, k], a_t[0, k] = f"{c}*(lam*y{k} + v{k})", f"{c}*y{k}"
+        a_lam[k, 0], a_t[k, 0] = f"lam*y{k} - v{k}", f"y{k}"
+        a_lam |= {(j, k): f"{c}*y{j}*y{k}" for j in weights}
+    return {
+        "variables": [f"{name}{k}" for name in "yv" for k in weights],
+        "equations": [f"y{k}_t = v{k}" for k in weights]
+        + [f"v{k}_t = (2*({square}) - t)*y{k}" for k in weights],
+        "pair": {"A_lam": matrix(size + 1, a_lam), "A_t": matrix(size + 1, a_t)},
+    }
+
+
+def forced_nls(count: int) -> dict:
+    """`vector_nls` in a linear potential, where λ drifts in time."""
+    table = vector_nls(count)
+    pair = {
+        name: [[entry.replace("lam", "(lam + 2*t/3)") for entry in row] for row in rows]
+        for name, rows in table["pair"].items()
+    }
+    pair["A_t"][0][0] += " + 2*x/3"
+    equations = [
+        f"{equation} {'+' if field[0] == 'q' else '-'} 2*x*{field}/3"
+        for field, equation in zip(table["fields"], table["equations"], strict=True)
+    ]
+    return {"fields": table["fields"], "equations": equations, "pair": pair}
+
+
+def sphere(dimension: int) -> dict:
+    """The sigma model on a sphere, by its metric in polar angles."""
+    (radius,) = coefficients(dimension)[:1]
+    sines = [f"sin(a{k})**2" for k in range(dimension)]
+    return {
+        "fields": [f"a{k}" for k in range(dimension)],
+        "metric": ["*".join([radius, *sines[:k]]) for k in range(dimension)],
+    }
+
+
+def calogero(size: int) -> str:
+    return f"H = sum_i p_i^2/2 + sum_{{i<j}} 7/(3 sinh(q_i - q_j)^2); N = {size}"
+
+
+def oscillator_ring(size: int, force: str) -> str:
+    """Oscillators on a ring. Each feels the `force`, a formula in its own {x}, {v} and {c}."""
+    return "; ".join(
+        f"x{k}_t = v{k}; v{k}_t = (x{(k + 1) % size} - 3*x{k})/2 + "
+        + force.format(x=f"x{k}", v=f"v{k}", c=c)
+        for k, c in enumerate(coefficients(size))
+    )
