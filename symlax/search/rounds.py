@@ -6,11 +6,13 @@ import math
 import pickle
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from itertools import chain
 from typing import Any
 
 from symlax.ansatz import Ansatz
+from symlax.errors import LimitError
 from symlax.proof.traces import MANY_POLES, pole_count
 from symlax.runner import Checkpoint, Deadline, Progress, Workers
 from symlax.runner.stopwatch import Stopwatch
@@ -205,11 +207,11 @@ def _attempt(
     if not seconds:
         return None
     search = _search_on_worker(problem, threading.get_ident())
-    with Deadline(seconds) as deadline, watched(deadline, meters=False):
+    with Deadline(seconds) as deadline, watched(deadline, meters=False), suppress(LimitError):
         attempt = search.proved.attempt(search.schedule.named(choice), report.candidates[-1])
         if not deadline.expired:
             return attempt
-    # A cluster's worker lives on, and its tables may be half built.
+    # It was stopped, and its tables may be half built. A cluster's worker lives on.
     _search_on_worker.cache_clear()
     return None
 

@@ -56,6 +56,10 @@ class Kind:
     def __repr__(self) -> str:
         return self.name
 
+    def __reduce__(self) -> str:
+        """Kinds are told apart by `is`, so a worker or a copy must get the same object."""
+        return self.name.upper()
+
 
 MECHANICS = Kind(
     name="mechanics",

@@ -15,6 +15,7 @@ import pytest
 
 import symlax
 from symlax.ansatz.bases import Level
+from symlax.errors import LimitError
 from symlax.proof import Proof
 from symlax.proof.work import Overdue
 from symlax.runner.deadline import _current
@@ -119,9 +120,17 @@ def test_a_stop_before_the_first_turn_leaves_the_checkpoint_alone(discover, tmp_
         assert outcome(discover(system, checkpoint=path, starts=1)) == outcome(whole)
 
 
-def test_a_worker_drops_the_tables_that_it_was_stopped_in(monkeypatch):
+@pytest.mark.parametrize("text", ["x_tt = -x", "u_t = u_xx", "x_tt = t x", "u_t[n] = u[n+1]"])
+def test_a_system_keeps_its_kind_on_the_way_to_a_worker(text):
+    system = symlax.as_system(text)
+    kind = system.kind
+    assert pickle.loads(pickle.dumps(system)).kind is kind
+
+
+@pytest.mark.parametrize("stop", [Overdue, LimitError])
+def test_a_worker_drops_the_tables_that_it_was_stopped_in(monkeypatch, stop):
     def overdue(*_):
-        raise Overdue
+        raise stop
 
     problem = pickle.dumps((symlax.catalogue["kdv"], symlax.Ansatz(), Engine.checked(None, None)))
     search = rounds._search_on_worker(problem, threading.get_ident())
@@ -153,7 +162,7 @@ def test_pauses_change_nothing_though_turns_are_planned_ahead(discover, tmp_path
     assert outcome(resumed) == outcome(discover("kdv-burgers", starts=7000))
 
 
-@pytest.mark.parametrize("name", ["boussinesq", "euler-top", "u_t = u_xxx + 6*u*u_x + u_x"])
+@pytest.mark.parametrize("name", ["boussinesq", "euler-top", "u_t = u_xxx + u*u_x + b*u^2*u_x"])
 def test_a_worker_rounds_and_proves_as_the_caller_would(discover, monkeypatch, name):
     own = discover(name)
     # A task that has travelled runs as it does in another process.
