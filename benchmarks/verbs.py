@@ -169,9 +169,6 @@ CASES = [
     ),
     Case("learn", "{:,} and {:,} rows", (2000, 20_000), lambda n: (trajectories(n), NAMES)),
     Case(
-        "predict", "{:,} and {:,} rows", (20_000, 200_000), lambda n: (model(), trajectories(n), {})
-    ),
-    Case(
         "fit_pair", "KdV, {} and {} steps", (50, 500), lambda n: (KDV, {"steps": n, "restarts": 2})
     ),
     Case(
@@ -194,6 +191,7 @@ FORCED, SPHERE = (
     "Sphere by its metric, dimension {} and {}",
 )
 CHIRAL, CALOGERO = "Chiral model, su({}) and su({})", "Calogero's sum, N = {} and {}"
+# The first release takes none of these inputs.
 NEW_CASES = [
     Case("obstructions", "{} and {} masses", (2, 6), lambda n: (file(springs(n)), {})),
     Case("obstructions", NLS, (1, 6), lambda n: (file(with_pair(vector_nls(n))), {})),
@@ -215,6 +213,9 @@ NEW_CASES = [
     Case("discover", SPHERE, (2, 3), lambda n: (file(sphere(n)), {})),
     Case("discover", CHIRAL, (2, 3), lambda n: (chiral(n), {})),
     Case("discover", CALOGERO, (3, 10), lambda n: (calogero(n), {})),
+    Case(
+        "predict", "{:,} and {:,} rows", (20_000, 200_000), lambda n: (model(), trajectories(n), {})
+    ),
     Case(
         "learn",
         "Positions alone, {:,} and {:,} rows",
