@@ -70,7 +70,7 @@ class Choice:
             self.closest = float(report.closest)
         self.seen = (self.seen + report.gradings)[-tuning.MOST_SEEN :]
         if report.is_barren and not self.starts:
-            self.weight *= tuning.NO_GRADING_FACTOR
+            self.weight *= tuning.NO_GRADING_FACTOR * (self.weight > tuning.LEAST_WEIGHT)
 
 
 @dataclass(frozen=True, eq=False)

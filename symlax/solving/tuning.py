@@ -80,6 +80,8 @@ WIDER_WEIGHT = 0.2
 DERIVATIVE_WEIGHT = 0.3
 #: The factor on the weight of an ansatz whose gradings were all unusable.
 NO_GRADING_FACTOR = 0.3
+#: Below this weight, after some 25 such turns, it is closed, so that a search with no other ends.
+LEAST_WEIGHT = 1e-15
 #: Larger makes ansätze of small weight wait longer, which speeds up the easy systems.
 ENTRY_EFFORT = 0.004
 #: After so many starts, a (dense, graded) ansatz has half its share. Fewer leave a cheap but

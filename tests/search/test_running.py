@@ -173,6 +173,15 @@ def test_a_worker_rounds_and_proves_as_the_caller_would(discover, monkeypatch, n
     assert "rounding" not in travelled.seconds or name == "boussinesq"  # it proves a block too
 
 
+def test_a_search_ends_when_no_grading_is_ever_usable(discover, monkeypatch):
+    monkeypatch.setattr(tuning, "MOST_UNKNOWNS", 0)
+    turns = []
+    monkeypatch.setattr(schedule, "perform", lambda task: turns.append(task) or perform(task))
+    result = discover("kdv", symlax.Ansatz(degree=1))
+    assert result.starts == 0 and "too large" in result.reason
+    assert 0 < len(turns) < 40 * len({str(task.choice) for task in turns})
+
+
 def test_a_failure_of_lapack_costs_one_task(discover, monkeypatch):
     failures, eig = [np.linalg.LinAlgError()] * 2, np.linalg.eig
 
