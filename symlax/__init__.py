@@ -67,7 +67,7 @@ def __getattr__(name: str) -> Any:
         return import_module(f"symlax.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'symlax' has no attribute {name!r}")
-    with import_module("symlax.runner.collector").collecting_seldom():
+    with import_module("symlax.runner.collector").collecting_seldom(is_loading=True):
         return getattr(import_module(f"symlax.{_HOMES[name]}"), name)
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from symlax.learning.action import Action
 from symlax.learning.series import further_coefficient, is_cut_short
@@ -141,6 +140,8 @@ def _groups(terms: Terms, weights: np.ndarray) -> tuple[np.ndarray, list[int]]:
         own = set() if shape.own is None else {s.name for s in shape.own.free_symbols}
         row[:] = [name in own for name in q]
         row[[*speeds, *np.flatnonzero(shape.powers), *np.flatnonzero(shape.wave)]] = 1
+    from scipy.sparse.csgraph import connected_components  # slow to load
+
     count, groups = connected_components(holds @ holds.T)
     masses = [
         i

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from scipy.interpolate import BSpline
 from scipy.linalg import solve_triangular
 
 from symlax.errors import InputError
@@ -62,7 +62,7 @@ class Curves:
         """
         states, rows = [], []
         for piece in self.pieces:
-            curve = BSpline(piece.knots, piece.coefficients, _degree_of(piece.knots))
+            curve = _spline(piece.knots, piece.coefficients, _degree_of(piece.knots))
             step = max(1, int(is_thinned * len(piece.rows) / (1.2 * len(piece.coefficients))))
             # The ends of a curve are its least certain part.
             rows.append(piece.rows[(cut := len(piece.rows) // 30) : len(piece.rows) - cut : step])
@@ -75,6 +75,12 @@ class Curves:
             parameters=np.array([piece.parameters for piece in self.pieces]),
         )
         return sampled, np.concatenate(rows)
+
+
+def _spline(knots: np.ndarray, coefficients: np.ndarray, degree: int) -> Any:
+    from scipy.interpolate import BSpline  # slow to load, and data with momenta seldom need it
+
+    return BSpline(knots, coefficients, degree)
 
 
 def _degree_of(knots: np.ndarray) -> int:
@@ -223,7 +229,7 @@ class _Fit:
         sites = np.interp(np.linspace(0, len(times) - 1, count), np.arange(len(times)), times)
         inner = np.convolve(sites[1:-1], np.ones(degree) / degree, "valid")[: count - degree - 1]
         self._knots = np.concatenate([[times[0]] * (degree + 1), inner, [times[-1]] * (degree + 1)])
-        self._basis = BSpline(self._knots, np.eye(count), degree)
+        self._basis = _spline(self._knots, np.eye(count), degree)
         self._times, self._columns, self._values = times, columns, self._basis(times)
         self._offset = columns.mean(axis=0)
         self._normal = self._values.T @ self._values
@@ -233,7 +239,7 @@ class _Fit:
 
     def mismatch(self, size: int) -> np.ndarray:
         """How far the integral of each velocity strays from its position, over a few knots."""
-        integrals = BSpline(self._knots, self._own[:, size:] + self._offset[size:], self._basis.k)
+        integrals = _spline(self._knots, self._own[:, size:] + self._offset[size:], self._basis.k)
         times = self._times[:: max(1, 2 * len(self._times) // len(self._own))]
         moved = np.diff(self._basis(times) @ self._own[:, :size], axis=0)
         errors = ((np.diff(integrals.antiderivative()(times), axis=0) - moved) ** 2).mean(axis=0)

@@ -90,7 +90,7 @@ def _sheared(
     """
 
     def poles(fractions: list[Fraction]) -> Poles:
-        cells = zip(product(range(size), repeat=2), fractions, strict=True)
+        cells = zip(product(range(size), range(size)), fractions, strict=True)
         return {at: _pole(a, below, place) for at, (a, _, below) in cells if not a.is_zero()}
 
     def top(found: Poles) -> tuple[int, nmod_mat]:
