@@ -105,23 +105,6 @@ def bogoyavlensky(reach: int) -> dict:
     }
 
 
-def vector_painleve(size: int) -> dict:
-    """Painlevé II for a vector, with unequal weights, and its pair of size `size` + 1."""
-    weights = dict(enumerate(coefficients(size), 1))
-    square = " + ".join(f"{c}*y{k}**2" for k, c in weights.items())
-    a_lam, a_t = {(0, 0): f"lam**2 + t - ({square})"}, {(0, 0): "lam"}
-    for k, c in weights.items():
-        a_lam[0, k], a_t[0, k] = f"{c}*(lam*y{k} + v{k})", f"{c}*y{k}"
-        a_lam[k, 0], a_t[k, 0] = f"lam*y{k} - v{k}", f"y{k}"
-        a_lam |= {(j, k): f"{c}*y{j}*y{k}" for j in weights}
-    return {
-        "variables": [f"{name}{k}" for name in "yv" for k in weights],
-        "equations": [f"y{k}_t = v{k}" for k in weights]
-        + [f"v{k}_t = (2*({square}) - t)*y{k}" for k in weights],
-        "pair": {"A_lam": matrix(size + 1, a_lam), "A_t": matrix(size + 1, a_t)},
-    }
-
-
 def forced_nls(count: int) -> dict:
     """`vector_nls` in a linear potential, where λ drifts in time."""
     table = vector_nls(count)

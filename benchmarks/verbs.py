@@ -32,7 +32,6 @@ from verb_inputs import (
     toda,
     toml,
     vector_nls,
-    vector_painleve,
 )
 
 import symlax
@@ -92,6 +91,11 @@ def gauged(count: int) -> str:
 def completed(table: dict) -> str:
     symlax.complete(file(table)).save("completed.json")
     return "completed.json"
+
+
+def discovered(equation: str) -> str:
+    symlax.discover(equation).save("discovered.json")
+    return "discovered.json"
 
 
 def chiral(size: int) -> str:
@@ -185,7 +189,7 @@ HIERARCHY = {
 POSITIONS = {"coordinates": "q0,q1"}
 STIFF = "1000*{c}*(1 - {x}**2)*{v}"
 SWITCHING = "{c}*sign({x}) - {v}/9 + cos(t)"
-LATTICE, PAINLEVE = "Bogoyavlensky lattice, reach {} and {}", "Painlevé II, {} and {} components"
+LATTICE, PAINLEVE = "Bogoyavlensky lattice, reach {} and {}", "Painlevé II, order {} and {}"
 FORCED, SPHERE = (
     "NLS with x in it, {} and {} components",
     "Sphere by its metric, dimension {} and {}",
@@ -206,8 +210,8 @@ NEW_CASES = [
         (3, 10),
         lambda n: (completed(bogoyavlensky(1)), {"sites": n}),
     ),
-    Case("verify", PAINLEVE, (1, 4), lambda n: (file(vector_painleve(n)), {})),
-    Case("discover", "Painlevé II, order {} and {}", (2, 4), lambda n: (HIERARCHY[n], {})),
+    Case("verify", PAINLEVE, (2, 4), lambda n: (discovered(HIERARCHY[n]), {})),
+    Case("discover", PAINLEVE, (2, 4), lambda n: (HIERARCHY[n], {})),
     Case("verify", FORCED, (1, 6), lambda n: (file(forced_nls(n)), {})),
     Case("discover", FORCED, (1, 2), lambda n: (file(with_pair(forced_nls(n))), {})),
     Case("discover", SPHERE, (2, 3), lambda n: (file(sphere(n)), {})),
