@@ -59,7 +59,8 @@ def roots(ring: Ring, polynomial: Element, index: int) -> dict[Element, int]:
     return found
 
 
-def _candidates(ring: Ring, factor: Element, index: int) -> list[Element]:
+def _candidates(ring: Ring, factor: Element, index: int, most: int | None = None) -> list[Element]:
+    """With over `most` terms it has a proper factor in the ring, and cannot define a new root."""
     terms = factor.coefficients_in(index)
     if len(terms) == 2:
         return [-terms[0] / terms[1]]
@@ -71,11 +72,11 @@ def _candidates(ring: Ring, factor: Element, index: int) -> list[Element]:
     norm = ring.polynomial(ring.rationalise(factor.parts()[0])[1])
     if norm != factor:
         parts = [f for f, _ in norm.factors() if index in f.support()]
-        return [root for part in parts for root in _candidates(ring, part, index)]
+        return [root for part in parts for root in _candidates(ring, part, index, len(terms))]
     if not any(terms[1:-1]):
         with suppress(UnsupportedError):
             return [ring(ring.to_sympy(-terms[0] / terms[-1]) ** sp.Rational(1, len(terms) - 1))]
-    if all(c.rational() is not None for c in terms):
+    if len(terms) <= (most or len(terms)) and all(c.rational() is not None for c in terms):
         with suppress(UnsupportedError):
             name = sp.CRootOf(sp.Poly([ring.to_sympy(c) for c in terms[::-1]], sp.Symbol("z")), 0)
             return [ring.adjoin_root(terms, name)]
