@@ -92,7 +92,7 @@ class Discovery(LaxResult):
             header = ["basis", "size", "unknowns", "starts", "flat", "closest"]
             rows = sorted(self.tried, key=lambda row: -row.starts * row.unknowns)
             shown = sorted(rows[:_ROWS_SHOWN], key=self.tried.index)
-            blocks += [Heading("What was tried")] + [Table(header, shown)] * bool(rows)
+            blocks += [Heading("What was tried"), Table(header, shown)] * bool(rows)
             if len(rows) > len(shown):
                 blocks.append(f"{len(rows) - len(shown)} more ansätze are listed under 'tried'.")
             blocks.append(self.advice)

@@ -30,6 +30,7 @@ from symlax.solving.matrices import tolerant
 from symlax.solving.merit import Merit
 from symlax.solving.methods import method_of
 from symlax.systems import FIELDS, Pair, System, lam
+from symlax.systems.kinds import MECHANICS
 
 
 class _OutOfTime(Exception):
@@ -90,6 +91,7 @@ class ProvedPairs:
         self.takes_hollow = False
         self._pool: list[_Block] = []
         self._hollow: list[_Block] = []
+        self._long: _Block | None = None
 
     def offer(
         self, choice: Choice, candidate: Candidate, is_heard: bool, attempt: Attempt | None = None
@@ -149,9 +151,15 @@ class ProvedPairs:
     def take_hollow(self) -> None:
         """Pairs that only carry integrals along wait until the others have had their chance."""
         waiting, self._hollow, self.takes_hollow = self._hollow, [], True
+        self._prove_long()
         for block in waiting:
             if not self.genuine:
                 self.offer(block.choice, block.candidate, is_heard=True)
+
+    def _prove_long(self) -> None:
+        block, self._long = self._long, None
+        if block and not self.genuine:
+            self._prove_alone(block)
 
     def prove_a_block(self) -> None:
         """Blocks wait to be rounded until the search drags on. They may be `partial` pairs.
@@ -159,7 +167,10 @@ class ProvedPairs:
         So does their sum, once the first few have failed.
         """
         waiting = [block for block in self._pool if not block.is_proved]
-        if self._sums >= tuning.PROMPT_SUMS and self._has_a_sum():
+        if self._long:
+            self.side_proofs += 1
+            self._prove_long()
+        elif self._sums >= tuning.PROMPT_SUMS and self._has_a_sum():
             self.side_proofs += 1
             self._prove_sum(self._pool)
         elif waiting:
@@ -216,6 +227,12 @@ class ProvedPairs:
         price = rounded.price(self._can_be_real(block.choice))
         if len(self.genuine) == self._wanted == 1 and price >= self.genuine[0].price:
             return False  # whatever its verdict, the pair in hand reads better
+        is_long = rounded.cost > tuning.LONG_PAIR * len(self._system.variables)
+        is_early = not (self.side_proofs or self.takes_hollow or self.genuine)
+        if is_long and is_early and self._system.kind is MECHANICS:
+            # Its proof may take minutes, and a short pair is likely to come first.
+            self._long = min(filter(None, [self._long, block]), key=_cost)
+            return False
         verdict = self._record([block], attempt.judged if attempt else self._judged([rounded]))
         # In mechanics a block with H alone is a fake, and yet a good summand.
         has_integrals = method_of(self._system.kind).is_scalable and len(block.merit.gained) > 0
@@ -311,6 +328,7 @@ class ProvedPairs:
             "genuine": list(map(written, self.genuine)),
             "partial": list(map(written, self.partial)),
             "pool": list(map(numbers, self._pool)),
+            "long": [numbers(self._long)] if self._long else [],
             "hollow": list(map(numbers, self._hollow)),
             "counts": [self.fakes, self.unrounded, self.side_proofs, self.takes_hollow],
             "sums": self._sums,
@@ -324,8 +342,9 @@ class ProvedPairs:
                 proof = prove(self._system, pair)
                 if proof.verdict == verdict:
                     getattr(self, verdict).append(Found(pair, proof, *traits))
-        for key, blocks in (("pool", self._pool), ("hollow", self._hollow)):
-            for name, parts, spectrum, is_hollow, is_proved, is_rounded in state[key]:
+        long: list[_Block] = []
+        for key, blocks in (("pool", self._pool), ("hollow", self._hollow), ("long", long)):
+            for name, parts, spectrum, is_hollow, is_proved, is_rounded in state.get(key, ()):
                 point, matrices, seen, gained = (
                     (np.array(real) + 1j * np.array(imag)).reshape(shape)
                     for shape, real, imag in parts
@@ -337,7 +356,12 @@ class ProvedPairs:
                 if is_rounded:
                     self._round(blocks[-1])
         self.fakes, self.unrounded, self.side_proofs, self.takes_hollow = state["counts"]
+        self._long = next(iter(long), None)
         self._sums = state.get("sums", 0)
+
+
+def _cost(block: _Block) -> float:
+    return block.rounded.cost if block.rounded else 0
 
 
 def _price(found: Found) -> float:

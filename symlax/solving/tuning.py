@@ -157,6 +157,8 @@ PROMPT_SUMS = 3
 #: After k fakes, an ansatz is heard again at its (k² times this)-th promising solution. Less wastes
 #: time on fakes; more lets them hide a true pair.
 DEAFNESS = 0.1
+#: In mechanics a pair that is longer in print than this, for each variable, waits with them.
+LONG_PAIR = 250
 #: Partial pairs that are kept and shown.
 MOST_PARTIAL = 3
 #: Seconds past the time limit for proving what was put off.

@@ -11,7 +11,7 @@ import symlax
 from symlax.algebra import Point, Ring
 from symlax.algebra.termwise import vanishes
 from symlax.ansatz.model import Model
-from symlax.errors import InputError, LimitError
+from symlax.errors import InputError
 from symlax.proof import prove
 from symlax.proof.bodies import Bodies
 from symlax.proof.every_n import holds_for_every_n
@@ -229,8 +229,8 @@ def test_a_frozen_block_or_an_unseen_oscillator_is_not_genuine():
 
 
 def test_other_verbs_stop_before_a_huge_denominator():
-    with pytest.raises(LimitError, match="common denominator"):
-        symlax.integrals(f"{CALOGERO}; N = 8")
+    shown = " ".join(str(symlax.integrals(f"{CALOGERO}; N = 8")).split())
+    assert "stopped: a common denominator is past the limit" in shown
 
 
 def test_repair_of_a_large_pair_tries_conventions_first():

@@ -9,6 +9,7 @@ import sympy as sp
 
 import symlax
 from symlax import InputError, lam
+from symlax.solving import tuning
 
 ROOT = Path(__file__).parents[2]
 FILES = {
@@ -84,6 +85,15 @@ def test_an_algebraic_number_is_exact(discover):
     result = discover("H = (px**2 + py**2)/2 + x**2 + x*y + y**2/2", size=2)
     assert result.verdict == "genuine"
     assert result.pair.first.has(sp.sqrt(5)) or result.pair.curve
+
+
+def test_a_long_pair_waits_for_a_short_one_and_is_proved_if_none_comes(discover, monkeypatch):
+    prompt = discover("H = p**2/2 + q**4")
+    monkeypatch.setattr(tuning, "LONG_PAIR", 0)
+    late = discover("H = p**2/2 + q**4")
+    assert prompt.verdict == late.verdict == "genuine"
+    assert late.starts > prompt.starts
+    assert discover("H = p**2/2 + q**4", starts=prompt.starts).verdict == "genuine"
 
 
 def test_separate_systems_get_a_block_each(discover):
