@@ -155,7 +155,7 @@ class Scan(Result):
                 " The list may be incomplete: each case is proved, but an open member may still "
                 "have a pair."
             )
-        if self.senses:
+        if self.senses and all(self.open):  # with the whole family open, none is left
             others = "other member" if self.complete else "member that is not listed"
             claims = ", or ".join(f"{s[0].lower()}{s[1:].rstrip('.')}" for s in self.senses)
             text += f" Every {others} is proved not integrable: {claims}."

@@ -95,7 +95,7 @@ TASK_SHARE = 0.3
 TASK_EFFORTS = (0.004, 0.2)
 #: Until the first effort is spent, tasks are too short to be worth sending to a thread, and until
 #: the second it is not worth starting processes.
-INLINE_EFFORT, PROCESS_EFFORT = 0.3, 2.5
+INLINE_EFFORT, PROCESS_EFFORT = 0.08, 2.5
 #: Turns are planned ahead: one more after every so many, up to the short lead, and then more with
 #: the effort. A longer lead keeps more workers busy, and adapts later.
 TURNS_PER_LEAD, SHORT_LEAD = 8, 16
