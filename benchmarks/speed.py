@@ -15,34 +15,35 @@ import release
 from zoo import HERE, LIMIT, labelled
 
 TOTAL, SLOWEST, UNSEEN, RESEARCH = 4, 5, 2.5, 5
+UNSEEN_LIMIT = 10
 RESEARCH_FOLDERS = (
     "tests/systems/research/*",
     "tests/systems/explicit",
     "tests/lattices/systems",
     "benchmarks/research_mechanics",
 )
-TIMING = f"""
+TIMING = """
 import json, sys, time
 import symlax
 from sympy.core.cache import clear_cache
 for warm_up in ("u_t = u_xxx + 7*u*u_x", "H = p**2 + q**4", "u_t = u_xxxxx + u**3*u_x"):
     symlax.discover(warm_up, starts=1000)
-seconds = {{}}
+seconds = {}
 for name, table in json.loads(sys.argv[1]).items():
     for seed in json.loads(sys.argv[2]):
         clear_cache()
         start = time.perf_counter()
-        verdict = symlax.discover(table, seed=seed, time_limit={LIMIT}).verdict
+        verdict = symlax.discover(table, seed=seed, time_limit=float(sys.argv[3])).verdict
         took = time.perf_counter() - start if verdict == "genuine" else None
         seconds.setdefault(name, []).append(took)
 print(json.dumps(seconds))
 """
 
 
-def timed(systems, seeds, *, old):
+def timed(systems, seeds, *, old, limit=LIMIT):
     """Each system's mean over the seeds, and the names of those that were ever missed."""
-    runs = release.run(TIMING, json.dumps(systems), json.dumps(seeds), release=old)
-    means = {name: statistics.mean(s or LIMIT for s in seconds) for name, seconds in runs.items()}
+    runs = release.run(TIMING, json.dumps(systems), json.dumps(seeds), limit, release=old)
+    means = {name: statistics.mean(s or limit for s in seconds) for name, seconds in runs.items()}
     return means, {name for name, seconds in runs.items() if None in seconds}
 
 
@@ -56,9 +57,10 @@ def research():
     }
 
 
-def compared(title, systems, seeds):
+def compared(title, systems, seeds, limit):
     """The times of both versions, on the systems for which both always find a pair."""
-    (old, old_misses), (new, misses) = (timed(systems, seeds, old=old) for old in (True, False))
+    runs = (timed(systems, seeds, old=old, limit=limit) for old in (True, False))
+    (old, old_misses), (new, misses) = runs
     print(f"\n| {title} | First release | Now | Ratio |\n|---|--:|--:|--:|")
     for name in systems:
         print(f"| {name} | {old[name]:.3f} | {new[name]:.3f} | {old[name] / new[name]:.1f} |")
@@ -73,10 +75,10 @@ def compared(title, systems, seeds):
 
 def main(seeds):
     textbook = labelled(lambda label: label.get("verdict") == "genuine")
-    old, new, passed = compared("Textbook", textbook, seeds)
+    old, new, passed = compared("Textbook", textbook, seeds, LIMIT)
     passed &= sum(old) >= TOTAL * sum(new) and max(old) >= SLOWEST * max(new)
     unseen = tomllib.loads((HERE / "unseen_systems.toml").read_text())
-    before, after, is_whole = compared("Unseen", unseen, seeds)
+    before, after, is_whole = compared("Unseen", unseen, seeds, UNSEEN_LIMIT)
     passed &= is_whole and sum(before) >= UNSEEN * sum(after)
     seconds, misses = timed(research(), seeds[:1], old=False)
     median = statistics.median(seconds.values())

@@ -117,7 +117,12 @@ class PairSearch:
     def _narrow(self) -> None:
         """Plan no turn for a size that cannot better the pairs in hand."""
         sizes = {choice.size for choice in self.schedule.choices}
-        self.schedule.largest_size = max(filter(self._could_better, sizes), default=0)
+        largest = max(filter(self._could_better, sizes), default=0)
+        if len(found := self.proved.genuine) >= self.pairs:
+            # A scalar equation may take the place of a complex field pair, and has one row more.
+            rows = max(f.pair.first.rows for f in found) + self._system.kind.extended
+            largest = min(largest, rows)
+        self.schedule.largest_size = largest
 
     def _direct_pairs(self) -> Iterator[Pair]:
         """Those in the user's own variables read best."""

@@ -346,7 +346,8 @@ class _Useless(Exception):
 def _due_at(choice: Choice, planned: float) -> float:
     """The more starts have failed, the less another one promises."""
     used = (choice.spent + planned) * (1 + choice.starts / tuning.HALVING_STARTS[choice.is_graded])
-    return (used + max(choice.setup_effort, tuning.ENTRY_EFFORT / choice.weight)) / choice.weight
+    entry = tuning.ENTRY_EFFORT * (choice.size - 1) ** tuning.ENTRY_POWER / choice.weight
+    return (used + max(choice.setup_effort, entry)) / choice.weight
 
 
 def _levels(system: System, ansatz: Ansatz) -> dict[Level, float]:

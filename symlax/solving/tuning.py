@@ -82,8 +82,9 @@ DERIVATIVE_WEIGHT = 0.3
 NO_GRADING_FACTOR = 0.3
 #: Below this weight, after some 25 such turns, it is closed, so that a search with no other ends.
 LEAST_WEIGHT = 1e-15
-#: Larger makes ansätze of small weight wait longer, which speeds up the easy systems.
-ENTRY_EFFORT = 0.004
+#: Larger makes ansätze of small weight wait longer, which speeds up the easy systems. It is
+#: multiplied by this power of the size less one.
+ENTRY_EFFORT, ENTRY_POWER = 0.002, 1.5
 #: After so many starts, a (dense, graded) ansatz has half its share. Fewer leave a cheap but
 #: fruitless ansatz sooner, and miss a pair that few starts reach.
 HALVING_STARTS = (100, 600)
@@ -92,7 +93,7 @@ MOST_UNKNOWNS = 420
 #: A task gets this share of what its ansatz has had, within these bounds. Longer tasks have less
 #: overhead, and run on for longer after another has found a pair.
 TASK_SHARE = 0.3
-TASK_EFFORTS = (0.004, 0.2)
+TASK_EFFORTS = (0.002, 0.2)
 #: Until the first effort is spent, tasks are too short to be worth sending to a thread, and until
 #: the second it is not worth starting processes.
 INLINE_EFFORT, PROCESS_EFFORT = 0.08, 2.5
@@ -119,7 +120,7 @@ GRADING_DRAWS = (400, 2000)
 #: Short turns that share one draw. More spend less on drawing, and see fewer symmetries.
 TURNS_PER_DRAW = 3
 #: A batch gets starts for at least this effort, or its set-up would cost more than they do.
-CHEAP_BATCH = 1.5e-3
+CHEAP_BATCH = 8e-4
 
 # What work is taken to cost. An estimate that is too low gives that work more than its share.
 
@@ -143,11 +144,11 @@ PROOF_EFFORT = 0.025
 # When to stop. Waiting buys a better pair with time.
 
 #: By these efforts a 2×2 pair has usually shown, and a pair that is not hollow.
-SMALL_PAIR_EFFORT = 0.08
+SMALL_PAIR_EFFORT = 0.05
 HOLLOW_EFFORT = 12.0
 #: After a pair that is complex or on a curve, go on to this multiple of the effort, plus this.
 IMPROVING_FACTOR = 1.3
-IMPROVING_EFFORT = 0.05
+IMPROVING_EFFORT = 0.03
 #: The k-th pair that is not enough by itself is proved at the effort FIRST · GROWTH^k.
 PARTIAL_FIRST = 0.7
 PARTIAL_GROWTH = 1.5
