@@ -93,7 +93,8 @@ import json, sys, time, symlax
 texts, times = sys.argv[1:], []
 symlax.as_system(texts[0])
 held = [f for n, m in sys.modules.items() if n.startswith("symlax") for f in vars(m).values()]
-caches = {f for f in held if hasattr(f, "cache_clear") and f.cache_parameters()["maxsize"]}
+kept = [f for f in held if hasattr(f, "cache_clear") and hasattr(f, "cache_parameters")]
+caches = {f for f in kept if f.cache_parameters()["maxsize"]}
 for text in texts * 60:
     for cache in caches:
         cache.cache_clear()

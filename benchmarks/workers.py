@@ -24,6 +24,7 @@ CASES = {
     ),
     "size 4, degree 2": ("kuramoto-sivashinsky", {"size": 4, "degree": 2, "starts": 100_000}),
     "the default search": ("kdv-burgers", {"starts": 500_000}),
+    "the same, for longer": ("kdv-burgers", {"starts": 900_000}),
 }
 
 
