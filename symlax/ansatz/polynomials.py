@@ -62,8 +62,6 @@ def times(left: Poly, right: Poly) -> Poly:
 
 
 def scaled(polynomial: Poly, factor: Element | int) -> Poly:
-    if isinstance(factor, int) and factor == -1:
-        return {monomial: -c for monomial, c in polynomial.items()}
     return {monomial: c * factor for monomial, c in polynomial.items()}
 
 

@@ -40,7 +40,7 @@ class DenseTrial:
 class GradedTrial:
     """One batch on each of the gradings that are frequent, large and least often `seen`.
 
-    One that would cost more than the `allowance` is put off. If it has `rivals`, tasks that have
+    One that would cost more than the `allowance` is put off. If it `has_rivals`, tasks that have
     seen the same, the order is shuffled a little. `number` counts the ansatz's turns.
     """
 
